@@ -1,0 +1,1 @@
+"""Tables that tools/generate.py writes."""
