@@ -1,0 +1,38 @@
+#include "device.hpp"
+
+#include "error.hpp"
+
+namespace core {
+
+Device::Device(const Gpu& gpu, vk8::Features features, const Structs& structs,
+               const std::vector<std::string>& extensions) {
+  gpu.instance.owner.require();
+  get_proc_ = INSTANCE_CALL(gpu.instance, vkGetDeviceProcAddr);
+  const Chain chain(structs);
+  const std::vector<const char*> names = c_strings(extensions);
+  const vk8::Extras extras{chain.head, chain.core, static_cast<uint32_t>(names.size()),
+                           names.data()};
+  const std::lock_guard lock(creation_lock());
+  created_ = vk8::create_device(gpu.instance.get_proc, gpu.instance.handle, gpu.handle, gpu.support,
+                                features, extras);
+  check("vkCreateDevice", created_.result);
+}
+
+const vk8::Created& Device::handles() const {
+  owner_.require();
+  if (closed_) throw Unusable{"The device is closed. Make another with create_device()."};
+  return created_;
+}
+
+void Device::close() {
+  if (!owner_.is_this_process()) return;
+  const std::lock_guard queue(queue_lock_);
+  if (closed_.exchange(true)) return;
+  const VkDevice device = created_.device;
+  // The user may have submitted work through vk_queue. A lost device is destroyed all the same.
+  reinterpret_cast<PFN_vkDeviceWaitIdle>(get_proc_(device, "vkDeviceWaitIdle"))(device);
+  const std::lock_guard lock(creation_lock());
+  reinterpret_cast<PFN_vkDestroyDevice>(get_proc_(device, "vkDestroyDevice"))(device, nullptr);
+}
+
+}  // namespace core

@@ -1,0 +1,30 @@
+// A VkDevice that pyvk8bit made and will destroy.
+#pragma once
+
+#include <atomic>
+#include <mutex>
+
+#include "gpu.hpp"
+
+namespace core {
+
+// Only close() destroys the VkDevice. One that is still open at exit is left to the system, since
+// the driver, or a host's instance, may be gone by then.
+class Device {
+ public:
+  Device(const Gpu& gpu, vk8::Features features, const Structs& structs,
+         const std::vector<std::string>& extensions);
+
+  const vk8::Created& handles() const;  // Throws unless the device is usable.
+  bool closed() const { return closed_ || !owner_.is_this_process(); }
+  void close();
+
+ private:
+  Owner owner_;
+  vk8::Created created_;
+  PFN_vkGetDeviceProcAddr get_proc_;
+  std::mutex queue_lock_;
+  std::atomic<bool> closed_{false};
+};
+
+}  // namespace core

@@ -1,0 +1,105 @@
+// The bindings of pyvk8bit._core. They convert values and decide nothing.
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+
+#include "device.hpp"
+#include "error.hpp"
+#include "gil.hpp"
+
+namespace py = pybind11;
+using namespace core;
+
+namespace {
+
+template <class Pointer>
+uintptr_t address(Pointer pointer) {
+  return reinterpret_cast<uintptr_t>(pointer);
+}
+
+void translate(std::exception_ptr thrown) {
+  const auto raise = [](const char* factory, auto... arguments) {
+    const py::object error = py::module_::import("pyvk8bit._errors").attr(factory)(arguments...);
+    PyErr_SetObject(py::type::of(error).ptr(), error.ptr());
+  };
+  try {
+    if (thrown) std::rethrow_exception(thrown);
+  } catch (const CallFailed& failure) {
+    raise("call_failed", failure.call, static_cast<int>(failure.result));
+  } catch (const Unusable& unusable) {
+    raise("Error", unusable.message);
+  }
+}
+
+// Drivers' strings need not be UTF-8, so they cross as bytes.
+py::dict describe(const Gpu& gpu) {
+  using namespace py::literals;
+  const VkPhysicalDeviceProperties& properties = gpu.properties;
+  return py::dict("name"_a = py::bytes(properties.deviceName), "driver"_a = py::bytes(gpu.driver),
+                  "uuid"_a = py::bytes(gpu.uuid), "type"_a = int{properties.deviceType},
+                  "api_version"_a = properties.apiVersion, "vendor_id"_a = properties.vendorID,
+                  "device_id"_a = properties.deviceID, "supported"_a = gpu.support.supported,
+                  "unknown"_a = gpu.support.unknown);
+}
+
+void bind_gpu(py::module_& module) {
+  py::class_<Gpu>(module, "Gpu")
+      .def("describe", describe)
+      .def_readonly("can_compute", &Gpu::can_compute)
+      .def_property_readonly("effective_version",
+                             [](const Gpu& gpu) { return gpu.support.api_version; })
+      .def_property_readonly("instance_extensions",
+                             [](const Gpu& gpu) { return gpu.instance.extensions; })
+      .def_property_readonly("extensions",
+                             [](const Gpu& gpu) {
+                               py::list names;
+                               for (const auto& name : gpu.extensions)
+                                 names.append(py::bytes(name));
+                               return names;
+                             })
+      .def("handles",
+           [](const Gpu& gpu) {
+             gpu.instance.owner.require();
+             return std::pair(address(gpu.instance.handle), address(gpu.handle));
+           })
+      .def("features",
+           [](const Gpu& gpu, const Structs& wanted) {
+             return without_gil([&] { return gpu.features(wanted); });
+           })
+      .def("properties", [](const Gpu& gpu, const Structs& wanted) {
+        return without_gil([&] { return gpu.more_properties(wanted); });
+      });
+
+  module.def("gpus", [] {
+    return without_gil([] {
+      const Instance instance = shared_instance();
+      std::vector<Gpu> gpus;
+      for (VkPhysicalDevice gpu : instance.physical_devices()) gpus.emplace_back(instance, gpu);
+      return gpus;
+    });
+  });
+}
+
+void bind_device(py::module_& module) {
+  py::class_<Device>(module, "Device")
+      .def(py::init([](const Gpu& gpu, vk8::Features features, const Structs& structs,
+                       const std::vector<std::string>& extensions) {
+        return without_gil(
+            [&] { return std::make_unique<Device>(gpu, features, structs, extensions); });
+      }))
+      .def_property_readonly("closed", &Device::closed)
+      .def("handles",
+           [](const Device& device) {
+             const vk8::Created& made = device.handles();
+             return std::tuple(address(made.device), address(made.queue), made.queue_family);
+           })
+      .def("close", [](Device& device) { without_gil([&] { device.close(); }); });
+}
+
+}  // namespace
+
+PYBIND11_MODULE(_core, module) {
+  py::register_local_exception_translator(translate);
+  Py_AtExit(wait_for_driver_calls);
+  bind_gpu(module);
+  bind_device(module);
+}

@@ -1,0 +1,33 @@
+// What keeps driver calls safe across threads, fork and exit.
+#pragma once
+
+#include <mutex>
+
+namespace core {
+
+// Held while the driver creates or destroys an instance, a device or a pipeline, and across fork.
+// NVIDIA's driver crashes on concurrent instance creation, and a child that is forked in the
+// middle of such a call inherits the loader's locks held.
+std::mutex& creation_lock();
+
+// Remembers which process made an object. A forked child must neither use nor destroy it.
+class Owner {
+ public:
+  Owner();
+  bool is_this_process() const;
+  void require() const;
+
+ private:
+  unsigned forks_;
+};
+
+// Marks a thread as inside the driver, so that exit does not unload the driver under it.
+struct InDriver {
+  InDriver();
+  ~InDriver();
+};
+
+// Waits, for a few seconds at most, until no thread is inside the driver.
+void wait_for_driver_calls();
+
+}  // namespace core

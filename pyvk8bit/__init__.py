@@ -1,0 +1,22 @@
+"""8-bit storage in Vulkan: what a GPU supports, what a shader requires, and a device for both."""
+
+from ._device import Device, create_device
+from ._errors import Error, FormatError, Unsupported, VulkanError, VulkanUnavailable
+from ._feature import Feature
+from ._gpu import Gpu, gpus
+from ._info import GpuInfo
+
+__version__ = "0.1.0"
+__all__ = [
+    "Device",
+    "Error",
+    "Feature",
+    "FormatError",
+    "Gpu",
+    "GpuInfo",
+    "Unsupported",
+    "VulkanError",
+    "VulkanUnavailable",
+    "create_device",
+    "gpus",
+]

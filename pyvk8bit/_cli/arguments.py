@@ -1,0 +1,41 @@
+"""The grammar of the command line."""
+
+import argparse
+
+from .. import __version__
+from .._text import suggestion
+from .common import Options
+
+
+def parse(argv: list[str], options: Options) -> None:
+    parser = argparse.ArgumentParser(
+        prog="pyvk8bit",
+        description="8-bit storage in Vulkan. With no command, it lists the GPUs.",
+        epilog="Exit status: 0 met, 1 not met, 2 could not tell.",
+    )
+    parser.add_argument("--version", action="version", version=f"pyvk8bit {__version__}")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND")
+
+    def command(name: str, summary: str) -> argparse.ArgumentParser:
+        sub = commands.add_parser(name, help=summary, description=summary)
+        sub.add_argument("--gpu", help="only this GPU: an index, or part of a name")
+        sub.add_argument("--json", action="store_true", help="print JSON")
+        return sub
+
+    sub = command("list", "list the GPUs and their 8-bit features")
+    sub.add_argument(
+        "--require",
+        metavar="NAME",
+        nargs="+",
+        action="extend",
+        default=[],
+        help="exit with 1 unless one GPU has all of these Vulkan features or extensions",
+    )
+
+    if argv[0].startswith("-"):
+        if not any(action.option_strings.count(argv[0]) for action in parser._actions):
+            argv = ["list", *argv]
+    elif argv[0] not in commands.choices:
+        hint = suggestion(argv[0], commands.choices) or f" Use: {', '.join(commands.choices)}."
+        parser.error(f"there is no command {argv[0]!r}.{hint}")
+    parser.parse_args(argv, options)

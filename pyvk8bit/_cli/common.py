@@ -1,0 +1,79 @@
+"""What the commands share: options, exit statuses, the choice of GPUs, and output."""
+
+from __future__ import annotations
+
+import sys
+
+from .._errors import ArgumentError
+from .._feature import names
+from .._gpu import gpus
+from .._text import dotted, printable, suggestion
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from .._info import GpuInfo
+
+MET, NOT_MET, CANNOT_TELL = 0, 1, 2
+
+
+class Options:
+    command = "list"
+    json = False
+    gpu: str | None = None
+    require: Sequence[str] = ()
+
+
+class Target:
+    """A GPU with its index in this machine's list."""
+
+    def __init__(self, index: int, info: GpuInfo) -> None:
+        self.index = index
+        self.info = info
+
+    def __str__(self) -> str:
+        return printable(f"{self.index}  {self.info.name}")
+
+    def as_json(self) -> dict[str, object]:
+        return {
+            "index": self.index,
+            **self.info._fields(),
+            "api_version": dotted(self.info.api_version),
+            "supported": names(self.info.supported),
+            "unknown": names(self.info.unknown),
+        }
+
+
+def targets(options: Options) -> list[Target]:
+    return select([Target(index, gpu) for index, gpu in enumerate(gpus())], options.gpu)
+
+
+def select(found: list[Target], wanted: str | None) -> list[Target]:
+    """By index, or else by part of a name: `--gpu 4070` is a name."""
+    if wanted is None:
+        return found
+    chosen = [each for each in found if str(each.index) == wanted]
+    if not chosen and not (wanted.isdigit() and len(wanted) < 3):
+        chosen = [each for each in found if wanted.casefold() in each.info.name.casefold()]
+    if not chosen:
+        hint = suggestion(wanted, (word for each in found for word in each.info.name.split()))
+        listing = "".join(f"\n  {each}" for each in found)
+        raise ArgumentError(f"No GPU matches {wanted!r}.{hint} Give an index or a name:{listing}")
+    return chosen
+
+
+def print_json(document: object) -> None:
+    import json
+
+    print(json.dumps(document, indent=2))
+
+
+def explain(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename is not None:
+        return printable(f"{error.filename}: {error.strerror}")
+    return str(error)
+
+
+def complain(error: Exception) -> None:
+    print(f"pyvk8bit: {explain(error)}", file=sys.stderr)

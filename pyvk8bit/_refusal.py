@@ -1,0 +1,34 @@
+"""The words for a request that no GPU meets."""
+
+from __future__ import annotations
+
+from ._errors import Unsupported
+from ._needs import Unmet, describe, verdict
+from ._text import printable
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from ._info import GpuInfo
+
+ASK_AGAIN = (
+    "The instance cannot be asked: create it for Vulkan 1.1 or with "
+    "VK_KHR_get_physical_device_properties2, and tell borrow() so."
+)
+
+
+def refusal(gpus: Sequence[GpuInfo], lacks: list[Unmet], *, chosen: bool) -> Unsupported:
+    """`missing` is what the nearest GPU lacks."""
+    gpu, nearest = min(zip(gpus, lacks, strict=True), key=lambda pair: len(pair[1]))
+    common = ", ".join(name for name in nearest if all(name in lacking for lacking in lacks))
+    subject = "The GPU cannot enable" if chosen else "No GPU supports"
+    lines = [f"{subject} {printable(common) or 'all that is required'}."]
+    for index, (each, lacking) in enumerate(zip(gpus, lacks, strict=True)):
+        label = each.name if chosen else f"{index}  {each.name}"
+        lines.append(f"  {printable(label)}: {describe(lacking)}")
+    if gpu.unknown and verdict(nearest) is None:
+        lines.append(ASK_AGAIN)
+    else:
+        lines.append("Ask for less (see optional=), update the driver, or use another GPU.")
+    return Unsupported("\n".join(lines), tuple(nearest))

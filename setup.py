@@ -1,0 +1,56 @@
+"""Builds the extension. The metadata is in pyproject.toml."""
+
+import os
+import sys
+from pathlib import Path
+
+from pybind11.setup_helpers import ParallelCompile, Pybind11Extension, build_ext
+from setuptools import setup
+
+WINDOWS = sys.platform == "win32"
+SYSTEM = [Path("/usr"), Path("/usr/local")]
+REMEDY = {
+    "win32": "install the Vulkan SDK and set VULKAN_SDK",
+    "darwin": "run `brew install vulkan-headers vulkan-loader`",
+}.get(sys.platform, "install libvulkan-dev (Debian, Ubuntu) or vulkan-loader-devel (Fedora)")
+
+
+def vulkan_prefix() -> Path:
+    """The first place with Vulkan's headers: the SDK, a conda prefix, then the system."""
+    named = [Path(p) for name in ("VULKAN_SDK", "CONDA_PREFIX") if (p := os.environ.get(name))]
+    own = [*named, Path(sys.base_prefix)]
+    for prefix in [*own, *(p / "Library" for p in own), *SYSTEM, Path("/opt/homebrew")]:
+        if (prefix / "include" / "vulkan" / "vulkan_core.h").is_file():
+            return prefix
+    raise SystemExit(f"error: pyvk8bit needs the Vulkan headers to build: {REMEDY}.")
+
+
+class BuildExtension(build_ext):
+    """Looks for Vulkan only when compiling, so that an sdist can be made anywhere."""
+
+    def build_extensions(self) -> None:
+        prefix = vulkan_prefix()
+        extension = self.extensions[0]
+        if prefix not in SYSTEM:
+            extension.include_dirs.append(str(prefix / "include"))
+            extension.library_dirs.append(str(prefix / "lib"))
+            if not WINDOWS:
+                extension.extra_link_args.append(f"-Wl,-rpath,{prefix / 'lib'}")
+        super().build_extensions()
+
+
+def files(*patterns: str) -> list[str]:
+    return sorted(path.as_posix() for pattern in patterns for path in Path().glob(pattern))
+
+
+if __name__ == "__main__":
+    ParallelCompile().install()
+    core = Pybind11Extension(
+        "pyvk8bit._core",
+        files("csrc/*.cpp"),
+        depends=files("csrc/*.hpp", "pyvk8bit/include/**/*.*"),
+        include_dirs=["pyvk8bit/include"],
+        libraries=["vulkan-1" if WINDOWS else "vulkan"],
+        cxx_std=17,
+    )
+    setup(ext_modules=[core], cmdclass={"build_ext": BuildExtension})
