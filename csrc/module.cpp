@@ -16,6 +16,11 @@ uintptr_t address(Pointer pointer) {
   return reinterpret_cast<uintptr_t>(pointer);
 }
 
+template <class Pointer>
+Pointer pointer_at(uintptr_t address) {
+  return reinterpret_cast<Pointer>(address);
+}
+
 void translate(std::exception_ptr thrown) {
   const auto raise = [](const char* factory, auto... arguments) {
     const py::object error = py::module_::import("pyvk8bit._errors").attr(factory)(arguments...);
@@ -79,6 +84,27 @@ void bind_gpu(py::module_& module) {
   });
 }
 
+void bind_embedding(py::module_& module) {
+  module.def("borrow", [](uintptr_t instance, uintptr_t gpu, uint32_t api_version,
+                          const std::vector<std::string>& extensions, uintptr_t get_proc) {
+    const Instance theirs{
+        get_proc ? pointer_at<PFN_vkGetInstanceProcAddr>(get_proc) : vkGetInstanceProcAddr,
+        pointer_at<VkInstance>(instance), api_version, extensions};
+    return without_gil([&] { return Gpu(theirs, pointer_at<VkPhysicalDevice>(gpu)); });
+  });
+
+  py::class_<vk8::Enable>(module, "Enable")
+      .def(py::init([](const Gpu& gpu, vk8::Features wanted, uintptr_t info) {
+        return vk8::Enable(gpu.support, wanted, *pointer_at<const VkDeviceCreateInfo*>(info));
+      }))
+      .def_property_readonly(
+          "address", [](const vk8::Enable& enable) { return address(enable.create_info()); })
+      .def_property_readonly("message", &vk8::Enable::message)
+      .def_property_readonly("invalid", [](const vk8::Enable& enable) {
+        return enable.refusal() == vk8::Refusal::invalid_chain;
+      });
+}
+
 void bind_device(py::module_& module) {
   py::class_<Device>(module, "Device")
       .def(py::init([](const Gpu& gpu, vk8::Features features, const Structs& structs,
@@ -101,5 +127,6 @@ PYBIND11_MODULE(_core, module) {
   py::register_local_exception_translator(translate);
   Py_AtExit(wait_for_driver_calls);
   bind_gpu(module);
+  bind_embedding(module);
   bind_device(module);
 }

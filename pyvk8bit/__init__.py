@@ -3,8 +3,9 @@
 from ._device import Device, create_device
 from ._errors import Error, FormatError, Unsupported, VulkanError, VulkanUnavailable
 from ._feature import Feature
-from ._gpu import Gpu, gpus
+from ._gpu import Gpu, borrow, gpus
 from ._info import GpuInfo
+from ._paths import get_cmake_dir, get_include
 
 __version__ = "0.1.0"
 __all__ = [
@@ -17,6 +18,9 @@ __all__ = [
     "Unsupported",
     "VulkanError",
     "VulkanUnavailable",
+    "borrow",
     "create_device",
+    "get_cmake_dir",
+    "get_include",
     "gpus",
 ]

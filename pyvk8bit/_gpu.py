@@ -1,16 +1,21 @@
-"""The GPUs of this machine."""
+"""The GPUs that this process can use: the machine's, and those that a host lends."""
 
 from __future__ import annotations
 
 import os
+import sys
 
-from ._errors import unavailable
-from ._feature import Feature
+from ._errors import ArgumentError, FormatError, Unsupported, unavailable
+from ._feature import Feature, require_feature
 from ._info import KINDS, GpuInfo, format_uuid, unpack_version
+from ._needs import needs_of
+from ._refusal import refusal
 from ._startup import first_use, load_extension
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
+
     from . import _core
     from ._facts import Facts
 
@@ -32,6 +37,20 @@ class Gpu(GpuInfo):
     def vk_physical_device(self) -> int:
         return self._native.handles()[1]
 
+    def enable(self, features: Feature, create_info: int) -> Merged:
+        """Add `features` to the host's VkDeviceCreateInfo at that address, without writing to it.
+
+        Use it in a `with` statement, which yields the address to give vkCreateDevice.
+        """
+        from ._core import Enable
+
+        if lacking := self._unmet(needs_of(require_feature(features, "features"))):
+            raise refusal([self], [lacking], chosen=True)
+        native = Enable(self._native, features.value, _address(create_info, "create_info"))
+        if not native.address:
+            raise (FormatError if native.invalid else Unsupported)(native.message)
+        return Merged(native)
+
     def _known(self) -> Facts:
         if "_facts" not in vars(self):
             with first_use:
@@ -41,6 +60,27 @@ class Gpu(GpuInfo):
 
     def _key(self) -> tuple[object, ...]:
         return (self._native,)  # Two cards of one model may differ in nothing else.
+
+
+class Merged:
+    """Keeps a merged create-info alive."""
+
+    def __init__(self, native: _core.Enable) -> None:
+        self._native = native
+
+    def __enter__(self) -> int:
+        return self._native.address
+
+    def __exit__(self, *exception: object) -> None:
+        pass
+
+
+def _address(value: int, argument: str) -> int:
+    if isinstance(value, bool) or not hasattr(value, "__index__"):
+        raise TypeError(f"{argument} must be an address as an int, not {type(value).__name__}")
+    if not 0 < value <= 2 * sys.maxsize + 1:
+        raise ArgumentError(f"{argument} is {value}. Pass the host's pointer, which is never null.")
+    return value.__index__()
 
 
 def _wrap(native: _core.Gpu) -> Gpu:
@@ -78,3 +118,37 @@ def gpus() -> list[Gpu]:
         if not _found:
             raise unavailable("the installed drivers found no hardware")
     return _found.copy()
+
+
+def borrow(
+    vk_instance: int,
+    vk_physical_device: int,
+    *,
+    api_version: tuple[int, int],
+    instance_extensions: Iterable[str] = (),
+    get_proc_addr: int | None = None,
+) -> Gpu:
+    """Wrap a host's handles. They stay the host's, and must outlive every use of the result.
+
+    Vulkan cannot tell what an instance was created with, so pass on the (major, minor) version and
+    the extensions that the host asked for. `get_proc_addr` is the address of the host's
+    vkGetInstanceProcAddr, which is needed if the host has its own copy of the loader.
+    """
+    match api_version:
+        case (1, int(minor), *_) if 0 <= minor < 1024:
+            packed = 1 << 22 | minor << 12
+        case _:
+            raise ArgumentError(f"api_version is {api_version!r}. Pass a pair such as (1, 2).")
+    if isinstance(instance_extensions, str):
+        raise TypeError("instance_extensions must be a list of names, not one string")
+    arguments = (
+        _address(vk_instance, "vk_instance"),
+        _address(vk_physical_device, "vk_physical_device"),
+        packed,
+        list(instance_extensions),
+        0 if get_proc_addr is None else _address(get_proc_addr, "get_proc_addr"),
+    )
+    load_extension()
+    from . import _core
+
+    return _wrap(_core.borrow(*arguments))

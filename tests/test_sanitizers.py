@@ -8,7 +8,7 @@ from harness import ROOT, TESTS, run
 FLAGS = "-O1 -fsanitize=address,undefined -fno-sanitize-recover=all"
 # ASan's quarantine makes memory grow, and its own locks do not survive a fork among threads.
 SELECTION = "not thousand and not fork_while and not vulkaninfo and not slow_modules"
-FILES = ["test_query.py", "test_create.py", "test_lifetime.py"]
+FILES = ["test_query.py", "test_create.py", "test_lifetime.py", "test_embed.py"]
 
 
 def test_the_core_is_clean(tmp_path):

@@ -2,9 +2,17 @@
 
 import argparse
 
-from .. import __version__
+from .. import __version__, get_cmake_dir, get_include
 from .._text import suggestion
 from .common import Options
+
+
+class PrintAndExit(argparse.Action):
+    """Unlike argparse's version action, it does not wrap the text."""
+
+    def __call__(self, parser: argparse.ArgumentParser, *ignored: object, **more: object) -> None:
+        print(self.const)
+        parser.exit()
 
 
 def parse(argv: list[str], options: Options) -> None:
@@ -14,6 +22,11 @@ def parse(argv: list[str], options: Options) -> None:
         epilog="Exit status: 0 met, 1 not met, 2 could not tell.",
     )
     parser.add_argument("--version", action="version", version=f"pyvk8bit {__version__}")
+    for flag, folder, summary in (
+        ("--include-dir", get_include(), "print the folder that holds vk8bit.hpp"),
+        ("--cmake-dir", get_cmake_dir(), "print the folder to give CMake as vk8bit_DIR"),
+    ):
+        parser.add_argument(flag, action=PrintAndExit, nargs=0, const=folder, help=summary)
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
 
     def command(name: str, summary: str) -> argparse.ArgumentParser:
