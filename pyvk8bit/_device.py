@@ -4,14 +4,19 @@ from __future__ import annotations
 
 import sys
 
-from ._feature import NONE, Feature, names, require_feature
+from ._feature import BY_NAME, NONE, Feature, names, require_feature
 from ._gpu import RANK, Gpu, gpus
-from ._needs import needs_of
+from ._needs import Need, Unmet, features_of, needs_of
 from ._refusal import refusal
+from ._startup import first_use
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
     from typing import Self
+
+    from ._extras import Extras
+    from ._shader import Shader
 
 
 class Device:
@@ -19,12 +24,14 @@ class Device:
 
     __module__ = "pyvk8bit"
 
-    def __init__(self, gpu: Gpu, enabled: Feature) -> None:
+    def __init__(self, gpu: Gpu, enabled: Feature, extras: Extras | None) -> None:
         from ._core import Device
 
         self._gpu = gpu
         self._enabled = enabled
-        self._native = Device(gpu._native, enabled.value, {}, [])
+        self._extras = extras
+        structs, extensions = (extras.structs(), extras.extensions) if extras else ({}, [])
+        self._native = Device(gpu._native, enabled.value, structs, extensions)
 
     @property
     def gpu(self) -> Gpu:
@@ -70,23 +77,52 @@ class Device:
         return f"<Device on {self._gpu.name!r}, {'closed' if self._native.closed else state}>"
 
 
-def create_device(required: Feature, *, optional: Feature = NONE, gpu: Gpu | None = None) -> Device:
-    """Create a device with `required`, and those of `optional` that its GPU supports.
+def create_device(
+    required: Feature | Shader,
+    *,
+    optional: Feature = NONE,
+    also: Iterable[str] = (),
+    gpu: Gpu | None = None,
+) -> Device:
+    """Create a device with `required`, and with those of `optional` that its GPU supports.
 
-    Without `gpu`, the best kind of GPU that meets `required` is chosen, and within that kind the
-    one with most of `optional`. Raises Unsupported, before any device is made, if none does.
+    A Shader stands for all that it needs. `also` has the Vulkan names of other features and device
+    extensions. Without `gpu`, the best kind of GPU that meets the request is chosen, and within
+    that kind the one with most of `optional`. Raises Unsupported, before any device is made, if no
+    GPU meets it.
     """
+    features, needs = features_of(required), needs_of(required)
     require_feature(optional, "optional")
     if gpu is not None and not isinstance(gpu, Gpu):
         raise TypeError(f"gpu must come from gpus() or borrow(), not be a {type(gpu).__name__}")
-    needs = needs_of(required)
+    if also := [also] if isinstance(also, str) else list(also):
+        with first_use:
+            from ._facts import require_known
+        require_known(also)
+        needs += [(name,) for name in also]
+        for name in also:
+            features |= BY_NAME.get(name, NONE)
+
     candidates = gpus() if gpu is None else [gpu]
-    lacks = [each._unmet(needs) for each in candidates]
-    for each, lacking in zip(candidates, lacks, strict=True):
-        if not each._native.can_compute:
-            lacking["VK_QUEUE_COMPUTE_BIT"] = False
-    capable = [each for each, lacking in zip(candidates, lacks, strict=True) if not lacking]
+    offers = [_offer(each, needs) for each in candidates]
+    capable = [offer for offer in offers if not offer[1]]
     if not capable:
-        raise refusal(candidates, lacks, chosen=gpu is not None)
-    best = min(capable, key=lambda each: (RANK[each.kind], -len(each.supported & optional)))
-    return Device(best, required | optional & best.supported)
+        shader = None if isinstance(required, Feature) else required
+        raise refusal(candidates, [offer[1] for offer in offers], gpu is not None, shader)
+    if len(capable) > 1:
+        capable.sort(key=lambda offer: (RANK[offer[0].kind], -len(offer[0].supported & optional)))
+    best, _, extras = capable[0]
+    return Device(best, features | optional & best.supported if optional else features, extras)
+
+
+def _offer(gpu: Gpu, needs: list[Need]) -> tuple[Gpu, Unmet, Extras | None]:
+    """What the GPU lacks, and otherwise what to enable besides the four features."""
+    lacking = gpu._unmet(needs)
+    if not gpu._native.can_compute:
+        lacking["VK_QUEUE_COMPUTE_BIT"] = False
+    if lacking or all(need[0] in BY_NAME for need in needs):
+        return gpu, lacking, None
+    with first_use:
+        from ._extras import Extras
+    extras = Extras(gpu._known(), needs)
+    return gpu, extras.unmet, extras

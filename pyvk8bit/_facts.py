@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
     from . import _core
 
+FORBIDDEN = "8-bit Input or Output (no GPU allows it)"
+
 
 def is_aggregate(struct: str) -> bool:
     return struct.startswith("VkPhysicalDeviceVulkan1")
@@ -37,6 +39,13 @@ def version_of(name: str) -> tuple[int, int] | None:
     return (int(name[-3]), int(name[-1])) if name.startswith("VK_VERSION_") else None
 
 
+def brought_by(names: Iterable[str]) -> set[str]:
+    """The extensions that come with these features, on versions that need an extension."""
+    homes = {home for name in filter(is_feature, names) for home in HOMES[name]}
+    brought = {each for home in homes for each in STRUCTS[home][1] if each in EXTENSIONS}
+    return brought.union(*(EXTENSIONS[each][0] for each in brought)) & EXTENSIONS.keys()
+
+
 def require_known(names: Iterable[str]) -> None:
     for name in names:
         if not is_feature(name) and name not in EXTENSIONS:
@@ -45,17 +54,14 @@ def require_known(names: Iterable[str]) -> None:
 
 
 class Facts:
-    """What a report told: a value for each (struct, member) that it holds."""
+    """What a source told."""
 
-    def __init__(
-        self,
-        version: tuple[int, int],
-        extensions: frozenset[str] | None,
-        values: dict[tuple[str, str], int],
-    ) -> None:
+    def __init__(self, version: tuple[int, int]) -> None:
         self.version = version
-        self.extensions = extensions
-        self.values = values
+        self.extensions: set[str] = set()
+        self.lists_all_extensions = False
+        self.values: dict[str, set[int]] = {}
+        """For each member, its values in the structs that hold it."""
 
     def has(self, name: str) -> bool | None:
         if version := version_of(name):
@@ -64,7 +70,13 @@ class Facts:
             return self._member("supportedOperations", SUBGROUP_BITS[name])
         if name in HOMES:
             return self._member(name, -1)
-        return None if self.extensions is None else name in self.extensions
+        if name in self.extensions:
+            return True
+        return (
+            False
+            if name == FORBIDDEN or (self.lists_all_extensions and name in EXTENSIONS)
+            else None
+        )
 
     def provides(self, struct: str) -> bool | None:
         return any_of(map(self.has, STRUCTS[struct][1]))
@@ -75,8 +87,8 @@ class Facts:
             return told.pop() if len(told) == 1 else None  # Structs that disagree tell nothing.
         return False if any_of(map(self.provides, HOMES[name])) is False else None
 
-    def _told(self, name: str) -> list[int]:
-        return [self.values[home, name] for home in HOMES[name] if (home, name) in self.values]
+    def _told(self, name: str) -> Iterable[int]:
+        return self.values.get(name, ())
 
 
 class LiveFacts(Facts):
@@ -84,15 +96,15 @@ class LiveFacts(Facts):
 
     def __init__(self, native: _core.Gpu) -> None:
         packed = native.effective_version
-        extensions = frozenset(name.decode(errors="replace") for name in native.extensions)
-        super().__init__((packed >> 22, packed >> 12 & 0x3FF), extensions, {})
+        super().__init__((packed >> 22, packed >> 12 & 0x3FF))
+        self.extensions = {name.decode(errors="replace") for name in native.extensions}
+        self.lists_all_extensions = True
         self.native = native
 
-    def _told(self, name: str) -> list[int]:
-        home = next(filter(self.provides, HOMES[name]), None)
-        if home and (home, name) not in self.values:
+    def _told(self, name: str) -> Iterable[int]:
+        if name not in self.values and (home := next(filter(self.provides, HOMES[name]), None)):
             stype, _, members = STRUCTS[home]
             ask = self.native.features if is_feature(name) else self.native.properties
             for answer in ask({stype: [0] * len(members)}).values():
-                self.values.update({(home, m): v for m, v in zip(members, answer, strict=True)})
+                self.values.update({m: {v} for m, v in zip(members, answer, strict=True)})
         return super()._told(name)

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
 
     from . import _core
-    from ._facts import Facts
+    from ._facts import LiveFacts
 
 RANK = {"discrete": 0, "integrated": 1, "virtual": 2, "other": 3, "software": 4}
 
@@ -28,6 +28,7 @@ class Gpu(GpuInfo):
     __module__ = "pyvk8bit"
 
     _native: _core.Gpu
+    _facts: LiveFacts
 
     @property
     def vk_instance(self) -> int:
@@ -51,7 +52,7 @@ class Gpu(GpuInfo):
             raise (FormatError if native.invalid else Unsupported)(native.message)
         return Merged(native)
 
-    def _known(self) -> Facts:
+    def _known(self) -> LiveFacts:
         if "_facts" not in vars(self):
             with first_use:
                 from ._facts import LiveFacts

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
 
     from ._facts import Facts
+    from ._shader import Shader
 
 # By VkPhysicalDeviceType.
 KINDS = {0: "other", 1: "integrated", 2: "discrete", 3: "virtual", 4: "software"}
@@ -50,7 +51,7 @@ class GpuInfo:
         """Private: instances come from gpus(), borrow() and load_report()."""
         vars(self).update(fields)
 
-    def missing(self, required: Feature) -> tuple[str, ...]:
+    def missing(self, required: Feature | Shader) -> tuple[str, ...]:
         """The Vulkan names of what is not known to be supported. Empty when all is met."""
         return tuple(self._unmet(needs_of(required)))
 

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from ._feature import Feature, names, require_feature
+from ._feature import Feature, names
 from ._text import printable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
+
+    from ._shader import Shader
 
 Need = tuple[str, ...]
 """Vulkan names of which any one suffices. The need goes by the first."""
@@ -25,8 +27,18 @@ def any_of(answers: Iterable[bool | None]) -> bool | None:
     return result
 
 
-def needs_of(required: Feature) -> list[Need]:
-    return [(name,) for name in names(require_feature(required, "required"))]
+def features_of(required: Feature | Shader) -> Feature:
+    features = required if isinstance(required, Feature) else getattr(required, "requires", None)
+    if not isinstance(features, Feature):
+        raise TypeError(
+            f"required must be Feature flags or a Shader, not {type(required).__name__}"
+        )
+    return features
+
+
+def needs_of(required: Feature | Shader) -> list[Need]:
+    ours: list[Need] = [(name,) for name in names(features_of(required))]
+    return ours if isinstance(required, Feature) else ours + required._other_needs
 
 
 def unmet(needs: Iterable[Need], has: Callable[[str], bool | None]) -> Unmet:

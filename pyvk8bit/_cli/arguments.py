@@ -29,10 +29,19 @@ def parse(argv: list[str], options: Options) -> None:
         parser.add_argument(flag, action=PrintAndExit, nargs=0, const=folder, help=summary)
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
 
-    def command(name: str, summary: str) -> argparse.ArgumentParser:
+    def command(name: str, summary: str, *, reports: bool = True) -> argparse.ArgumentParser:
         sub = commands.add_parser(name, help=summary, description=summary)
         sub.add_argument("--gpu", help="only this GPU: an index, or part of a name")
         sub.add_argument("--json", action="store_true", help="print JSON")
+        if reports:
+            sub.add_argument(
+                "--report",
+                metavar="FILE",
+                nargs="+",
+                action="extend",
+                default=[],
+                help="take the GPUs from vulkaninfo or gpuinfo.org reports, not from this machine",
+            )
         return sub
 
     sub = command("list", "list the GPUs and their 8-bit features")
@@ -44,6 +53,9 @@ def parse(argv: list[str], options: Options) -> None:
         default=[],
         help="exit with 1 unless one GPU has all of these Vulkan features or extensions",
     )
+
+    sub = command("check", "tell whether every shader works on every GPU")
+    sub.add_argument("shaders", metavar="SHADER", nargs="+", help="a SPIR-V file, or a folder")
 
     if argv[0].startswith("-"):
         if not any(action.option_strings.count(argv[0]) for action in parser._actions):

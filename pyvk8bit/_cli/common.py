@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 
-from .._errors import ArgumentError
+from .._errors import ArgumentError, FormatError
 from .._feature import names
 from .._gpu import gpus
 from .._text import dotted, printable, suggestion
@@ -23,21 +23,50 @@ class Options:
     json = False
     gpu: str | None = None
     require: Sequence[str] = ()
+    report: Sequence[str] = ()
+    shaders: Sequence[str] = ()
+
+
+def status_of(met: bool | None) -> int:
+    return MET if met else CANNOT_TELL if met is None else NOT_MET
+
+
+class Faults:
+    """Reports a bad file and lets the command go on. As a context manager, it catches one."""
+
+    def __init__(self) -> None:
+        self.messages: list[str] = []
+
+    def add(self, error: Exception) -> None:
+        self.messages.append(explain(error))
+        complain(error)
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: object, traceback: object) -> bool:
+        if isinstance(error, FormatError | OSError):
+            self.add(error)
+            return True
+        return False
 
 
 class Target:
-    """A GPU with its index in this machine's list."""
+    """A GPU with its index in this machine's list, or in that of all the reports."""
 
-    def __init__(self, index: int, info: GpuInfo) -> None:
+    def __init__(self, index: int, info: GpuInfo, report: str | None) -> None:
         self.index = index
         self.info = info
+        self.report = report
 
     def __str__(self) -> str:
-        return printable(f"{self.index}  {self.info.name}")
+        source = f" in {self.report}" if self.report else ""
+        return printable(f"{self.index}  {self.info.name}{source}")
 
     def as_json(self) -> dict[str, object]:
         return {
             "index": self.index,
+            "report": self.report,
             **self.info._fields(),
             "api_version": dotted(self.info.api_version),
             "supported": names(self.info.supported),
@@ -45,8 +74,16 @@ class Target:
         }
 
 
-def targets(options: Options) -> list[Target]:
-    return select([Target(index, gpu) for index, gpu in enumerate(gpus())], options.gpu)
+def targets(options: Options, faults: Faults) -> list[Target]:
+    found: list[Target] = []
+    for path in options.report:
+        from .._report import load_report
+
+        with faults:
+            found += [Target(i, info, path) for i, info in enumerate(load_report(path), len(found))]
+    if not options.report:
+        found = [Target(index, gpu, None) for index, gpu in enumerate(gpus())]
+    return select(found, options.gpu) if found else []
 
 
 def select(found: list[Target], wanted: str | None) -> list[Target]:

@@ -1,0 +1,79 @@
+"""A SPIR-V module, and what it requires."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from . import _files
+from ._feature import Feature, names
+from ._needs import Need
+from ._spirv import requirements
+from ._spirv.module import Module
+from ._spirv.uses import Use, list_uses
+
+if TYPE_CHECKING:
+    from _typeshed import ReadableBuffer
+
+MAX_SIZE = 64 << 20
+
+
+class Shader:
+    """Immutable SPIR-V. Reading it needs no Vulkan. Raises FormatError if it is malformed."""
+
+    __module__ = "pyvk8bit"
+
+    def __init__(self, data: ReadableBuffer, *, name: str = "shader") -> None:
+        """`name` is what messages call it."""
+        try:
+            view = memoryview(data)
+        except TypeError:
+            raise TypeError(
+                f"Shader takes SPIR-V as bytes, not {type(data).__name__}. "
+                "For a file, use Shader.load(path)."
+            ) from None
+        _files.check_size(view.nbytes, MAX_SIZE, name)
+        self._module = Module(data if type(data) is bytes else view.tobytes(), name)
+        self._requires = requirements.required(self._module)
+
+    @classmethod
+    def load(cls, path: _files.Path) -> Shader:
+        return cls(_files.read(path, MAX_SIZE), name=_files.label(path))
+
+    @property
+    def code(self) -> bytes:
+        """The module, in this machine's byte order."""
+        return self._module.code
+
+    @property
+    def requires(self) -> Feature:
+        """What it declares, what that implies, and what its types need."""
+        return self._requires
+
+    @property
+    def also_requires(self) -> tuple[str, ...]:
+        """Its other needs by Vulkan name: features, extensions, properties and a version."""
+        return tuple(need[0] for need in self._other_needs)
+
+    @property
+    def uses(self) -> tuple[Use, ...]:
+        """Where it keeps 8-bit data, and the feature that each place needs."""
+        return self._uses
+
+    @cached_property
+    def _uses(self) -> tuple[Use, ...]:
+        return list_uses(self._module)
+
+    @cached_property
+    def _other_needs(self) -> list[Need]:
+        return requirements.other_needs(self._module, self._requires)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Shader) and self.code == other.code
+
+    def __hash__(self) -> int:
+        return hash(self._module.code)
+
+    def __repr__(self) -> str:
+        needs = " ".join(names(self.requires)) or "no 8-bit feature"
+        return f"<Shader {self._module.name!r}, {len(self.code)} bytes, requires: {needs}>"

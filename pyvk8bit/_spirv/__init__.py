@@ -1,0 +1,1 @@
+"""Reads SPIR-V: its words, its declarations, and what follows from them."""

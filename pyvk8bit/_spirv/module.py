@@ -1,0 +1,233 @@
+"""The declarations of a module: capabilities, entry points, names, types and variables."""
+
+from typing import NamedTuple
+
+from .._tables.spirv import INSTRUCTIONS, Decoration, Op, StorageClass
+from .stream import HEADER, Stream, opname
+
+MAX_NESTING = 255
+INTEGERS, FLOATS = 1, 2
+ARRAYS = (Op.TypeArray, Op.TypeRuntimeArray)
+VECTORS = (Op.TypeVector, Op.TypeVectorIdEXT)
+POINTERS = (Op.TypePointer, Op.TypeUntypedPointerKHR)
+# Types whose first operand is the type of their elements.
+_SEQUENCES = {
+    *ARRAYS,
+    *VECTORS,
+    Op.TypeMatrix,
+    Op.TypeCooperativeMatrixKHR,
+    Op.TypeCooperativeMatrixNV,
+}
+_TYPES = {op for op, row in INSTRUCTIONS.items() if row[0].startswith("OpType") and "R" in row[2]}
+_CONSTANTS = {op for op, row in INSTRUCTIONS.items() if row[1] == "Constant-Creation"}
+# The decorations whose one operand we read.
+_VALUED = {
+    Decoration.ArrayStride,
+    Decoration.Binding,
+    Decoration.BuiltIn,
+    Decoration.DescriptorSet,
+    Decoration.MatrixStride,
+    Decoration.Offset,
+    Decoration.SpecId,
+}
+
+Decorations = dict[int, int]
+"""Each decoration with its first operand, or 0."""
+NO_DECORATIONS: Decorations = {}
+
+
+class Type:
+    __slots__ = ("bytes", "depth", "id", "op", "operands", "parts")
+
+    def __init__(self, id: int, op: int, operands: list[int], parts: "list[Type]") -> None:
+        self.id = id
+        self.op = op
+        self.operands = operands
+        """The words after the result id."""
+        self.parts = parts
+        """A struct's members, or the one type of a sequence's elements. Pointers have none."""
+        self.depth: int = 0
+        self.bytes: int = 0
+        """Which of INTEGERS and FLOATS it holds in 8 bits, not counting what it points to."""
+        if op in (Op.TypeInt, Op.TypeFloat) and operands[0] == 8:
+            self.bytes = INTEGERS if op == Op.TypeInt else FLOATS
+        for part in parts:
+            self.bytes |= part.bytes
+            self.depth = max(self.depth, part.depth + 1)
+
+    def without_arrays(self) -> "Type":
+        return self.parts[0].without_arrays() if self.op in ARRAYS else self
+
+
+class Variable(NamedTuple):
+    id: int
+    storage: int
+    type: Type
+    """What it holds, rather than the pointer to that."""
+    initialized: bool
+
+
+class EntryPoint(NamedTuple):
+    name: str
+    model: int
+    function: int
+
+
+class Module(Stream):
+    def __init__(self, data: bytes, name: str) -> None:
+        super().__init__(data, name)
+        self.capabilities: list[int] = []
+        self.extensions: list[str] = []
+        self.imports: dict[int, str] = {}
+        self.memory_model: int | None = None
+        self.entry_points: list[EntryPoint] = []
+        self.modes: dict[tuple[int, int], list[int]] = {}
+        """By function and execution mode."""
+        self.decorations: dict[int, Decorations] = {}
+        self.member_decorations: dict[tuple[int, int], Decorations] = {}
+        self.types: dict[int, Type] = {}
+        self.constants: dict[int, int] = {}
+        """Where each one's instruction starts."""
+        self.variables: dict[int, Variable] = {}
+        self.functions = {self.words[at + 2]: at for at in self.find(b"f")}
+        self._names: dict[tuple[int, int | None], int] = {}
+        self._read_declarations()
+        self._check_references()
+
+    def name_of(self, id: int, member: int | None = None) -> str:
+        """The debug name, or "" in a stripped module."""
+        at = self._names.get((id, member))
+        return self.string(at, 1 if member is None else 2) if at else ""
+
+    def decorated(self, id: int) -> Decorations:
+        return self.decorations.get(id, NO_DECORATIONS)
+
+    def member(self, struct: Type, index: int) -> Decorations:
+        return self.member_decorations.get((struct.id, index), NO_DECORATIONS)
+
+    def pointee(self, pointer: Type) -> Type:
+        return self.types[pointer.operands[1]]
+
+    def is_storage_buffer(self, variable: Variable) -> bool:
+        """Before SPIR-V 1.3 these were Uniform variables, marked as BufferBlock."""
+        return variable.storage == StorageClass.StorageBuffer or (
+            variable.storage == StorageClass.Uniform
+            and Decoration.BufferBlock in self.decorated(variable.type.without_arrays().id)
+        )
+
+    def is_read_only(self, variable: Variable) -> bool:
+        block = variable.type.without_arrays()
+        return Decoration.NonWritable in self.decorated(variable.id) or all(
+            Decoration.NonWritable in self.member(block, index) for index in range(len(block.parts))
+        )
+
+    def _read_declarations(self) -> None:
+        for at, op, operands in self.instructions(HEADER, self.body):
+            if op in _CONSTANTS and self.roles[at + 1 : at + 3] == b"TR":
+                self._type(at, operands[0])
+                self.constants[operands[1]] = at
+            elif op in _TYPES:
+                self._read_type(at, op, operands)
+            elif op == Op.Decorate:
+                self._decorate(at, self.decorations.setdefault(operands[0], {}), operands[1:])
+            elif op == Op.MemberDecorate:
+                found = self.member_decorations.setdefault((operands[0], operands[1]), {})
+                self._decorate(at, found, operands[2:])
+            elif op in (Op.Name, Op.MemberName):
+                self.string(at, len(operands) - 1)  # It must end in the last word.
+                self._names[operands[0], None if op == Op.Name else operands[1]] = at
+            elif op in (Op.Variable, Op.UntypedVariableKHR):
+                self._read_variable(at, op, operands)
+            else:
+                self._read_rare(at, op, operands)
+
+    def _read_rare(self, at: int, op: int, operands: list[int]) -> None:
+        match op:
+            case Op.Capability:
+                self.capabilities.append(operands[0])
+            case Op.Extension:
+                self.extensions.append(self.string(at, 0))
+            case Op.ExtInstImport:
+                self.imports[operands[0]] = self.string(at, 1)
+            case Op.MemoryModel:
+                self.memory_model = operands[1]
+            case Op.EntryPoint:
+                self.entry_points.append(EntryPoint(self.string(at, 2), operands[0], operands[1]))
+                self._require_function(at, operands[1])
+            case Op.ExecutionMode | Op.ExecutionModeId:
+                self.modes[operands[0], operands[1]] = operands[2:]
+            case Op.TypeForwardPointer if operands[0] not in self.types:
+                self.types[operands[0]] = Type(operands[0], op, [operands[1]], [])
+            case Op.GroupDecorate | Op.GroupMemberDecorate:
+                group = self.decorated(operands[0])
+                if len(group) > 64:
+                    raise self.fault(at, "a decoration group has more than 64 decorations")
+                if op == Op.GroupDecorate:
+                    for target in operands[1:]:
+                        self.decorations.setdefault(target, {}).update(group)
+                else:
+                    for member in zip(operands[1::2], operands[2::2], strict=False):
+                        self.member_decorations.setdefault(member, {}).update(group)
+
+    def _decorate(self, at: int, target: Decorations, operands: list[int]) -> None:
+        if len(operands) < 2 and operands[0] in _VALUED:
+            raise self.fault(at, "a decoration lacks its value")
+        target[operands[0]] = operands[1] if len(operands) > 1 else 0
+
+    def _type(self, at: int, id: int) -> Type:
+        """Types must be declared before use, so none can hold itself."""
+        if id not in self.types:
+            if self.all_known:
+                user = opname(self.words[at] & 0xFFFF)
+                raise self.fault(at, f"{user} uses %{id}, which is not a type declared before it")
+            self.types[id] = Type(id, Op.Nop, [], [])  # Newer than our grammar.
+        return self.types[id]
+
+    def _read_type(self, at: int, op: int, operands: list[int]) -> None:
+        id, *operands = operands
+        ids = operands if op == Op.TypeStruct else operands[:1] if op in _SEQUENCES else []
+        declared = Type(id, op, operands, [self._type(at, part) for part in ids])
+        if op == Op.TypePointer:
+            self._type(at, operands[1])
+        if op in (Op.TypeInt, Op.TypeFloat, Op.TypeVector, Op.TypeMatrix):
+            count = operands[1 if declared.parts else 0]
+            if not 0 < count <= 0xFFFF or declared.depth > (op == Op.TypeMatrix) + 1:
+                raise self.fault(at, f"{opname(op)} has an impossible size or element type")
+        if op in (Op.TypeArray, Op.TypeVectorIdEXT) and operands[1] not in self.constants:
+            raise self.fault(at, f"the length of {opname(op)} is not a constant")
+        if declared.depth > MAX_NESTING:
+            raise self.fault(at, f"types nest deeper than {MAX_NESTING}", "Flatten them.")
+        if forward := self.types.get(id):  # Earlier structs hold this object already.
+            if op not in POINTERS:
+                raise self.fault(at, f"%{id} is used before its declaration, yet is no pointer")
+            forward.op, forward.operands = op, operands
+        else:
+            self.types[id] = declared
+
+    def _read_variable(self, at: int, op: int, operands: list[int]) -> None:
+        pointer, id, storage = self._type(at, operands[0]), operands[1], operands[2]
+        if pointer.op != POINTERS[op != Op.Variable] or pointer.operands[0] != storage:
+            raise self.fault(
+                at, f"variable %{id} does not have a pointer type of its storage class"
+            )
+        if op == Op.Variable:
+            self.variables[id] = Variable(id, storage, self.pointee(pointer), len(operands) > 3)
+        elif len(operands) > 3:
+            self.variables[id] = Variable(
+                id, storage, self._type(at, operands[3]), len(operands) > 4
+            )
+
+    def _require_function(self, at: int, id: int) -> None:
+        if id not in self.functions:
+            raise self.fault(at, f"function %{id} is not there: the module may be cut short")
+
+    def _check_references(self) -> None:
+        for missing, absent in (
+            ("OpCapability", not self.capabilities),
+            ("OpMemoryModel", self.memory_model is None),
+            ("OpEntryPoint", not self.entry_points),
+        ):
+            if absent:
+                raise self.fault(self.body, f"the functions start with no {missing} before them")
+        for at in self.find(b"c"):
+            self._require_function(at, self.words[at + 3])
