@@ -1,10 +1,10 @@
 """Write the tables that pyvk8bit takes from Vulkan's registry and the SPIR-V grammar.
 
-    pip install vulkan-object
+    pip install vulkan-object==1.4.350
     python tools/generate.py PREFIX/include/spirv/unified1/spirv.core.grammar.json
 
-The grammar comes with any spirv-headers package. The output is committed, so building needs
-neither input.
+The grammar comes with any spirv-headers package. Take both from one SDK release, because the two
+are joined by the names of capabilities. The output is committed, so building needs neither.
 """
 
 import argparse

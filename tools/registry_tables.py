@@ -163,10 +163,15 @@ class Registry:
                 yield e.name, e.promotedTo
 
     def extension_flags(self) -> Iterator[tuple[str, str]]:
-        for s in self.features:
-            for member in s.members if is_aggregate(s.name) else ():
-                if hasattr(member.capabilityAlias, "name"):
-                    yield member.name, member.capabilityAlias.name
+        """Extensions without a feature struct got a flag of the same name when promoted."""
+        plain = {m for s in self.features if not is_aggregate(s.name) for m in self._members(s)}
+        promoted = {name.split("_", 2)[2].replace("_", ""): name for name, _ in self.promotions()}
+        # The one exception: VUID-VkDeviceCreateInfo-ppEnabledExtensionNames-02835.
+        for name in ("shaderoutputviewportindex", "shaderoutputlayer"):
+            promoted[name] = "VK_EXT_shader_viewport_index_layer"
+        for member in (m for s in self.features for m in self._members(s) if m not in plain):
+            if member.lower() in promoted:
+                yield member, promoted[member.lower()]
 
     def subgroups(self) -> Iterator[tuple[str, int]]:
         for bit in self.vk.bitmasks["VkSubgroupFeatureFlagBits"].flags:

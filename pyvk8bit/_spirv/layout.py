@@ -1,7 +1,6 @@
 """Where the parts of a block lie in memory, and which of Vulkan's layout rules allow that."""
 
 from collections.abc import Iterator
-from functools import cached_property
 from typing import NamedTuple
 
 from .._tables.spirv import Decoration, Op
@@ -21,14 +20,10 @@ class Placed(NamedTuple):
 class Layout:
     def __init__(self, module: Module, overrides: dict[int, int] | None = None) -> None:
         self.module = module
-        self._overrides = overrides or {}
+        self.constants = Constants(module, overrides or {})
         self._sizes: dict[Placed, int] = {}
         self._alignments: dict[tuple[Placed, bool], int] = {}
         self._fitting: dict[tuple[Placed, int, bool, bool], bool] = {}
-
-    @cached_property
-    def constants(self) -> Constants:
-        return Constants(self.module, self._overrides)
 
     def member(self, struct: Type, index: int) -> tuple[int, Placed]:
         """A member's offset, and the member."""
@@ -57,7 +52,7 @@ class Layout:
         if type.op in (Op.TypeVector, Op.TypeMatrix):
             return type.operands[1]
         if type.op in (Op.TypeArray, Op.TypeVectorIdEXT):
-            return self.constants.values.get(type.operands[1], 1)
+            return self.constants.value(type.operands[1]) or 1
         return 0
 
     def size(self, placed: Placed) -> int:

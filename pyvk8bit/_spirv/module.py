@@ -1,9 +1,10 @@
 """The declarations of a module: capabilities, entry points, names, types and variables."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 from .._tables.spirv import INSTRUCTIONS, Decoration, Op, StorageClass
-from .stream import HEADER, Stream, opname
+from .stream import Stream, opname
 
 MAX_NESTING = 255
 INTEGERS, FLOATS = 1, 2
@@ -19,7 +20,9 @@ _SEQUENCES = {
     Op.TypeCooperativeMatrixNV,
 }
 _TYPES = {op for op, row in INSTRUCTIONS.items() if row[0].startswith("OpType") and "R" in row[2]}
-_CONSTANTS = {op for op, row in INSTRUCTIONS.items() if row[1] == "Constant-Creation"}
+_CONSTANTS = {
+    op for op, row in INSTRUCTIONS.items() if row[1] == "Constant-Creation" and "R" in row[2]
+}
 # The decorations whose one operand we read.
 _VALUED = {
     Decoration.ArrayStride,
@@ -90,9 +93,16 @@ class Module(Stream):
         """Where each one's instruction starts."""
         self.variables: dict[int, Variable] = {}
         self.functions = {self.words[at + 2]: at for at in self.find(b"f")}
-        self._names: dict[tuple[int, int | None], int] = {}
         self._read_declarations()
         self._check_references()
+
+    @cached_property
+    def _names(self) -> dict[tuple[int, int | None], int]:
+        words = self.words
+        return {
+            (words[at + 1], None if words[at] & 0xFFFF == Op.Name else words[at + 2]): at
+            for at in self.places("m", self.body)
+        }
 
     def name_of(self, id: int, member: int | None = None) -> str:
         """The debug name, or "" in a stripped module."""
@@ -122,26 +132,27 @@ class Module(Stream):
         )
 
     def _read_declarations(self) -> None:
-        for at, op, operands in self.instructions(HEADER, self.body):
-            if op in _CONSTANTS and self.roles[at + 1 : at + 3] == b"TR":
-                self._type(at, operands[0])
-                self.constants[operands[1]] = at
-            elif op in _TYPES:
+        words = self.words
+        self.constants = {words[at + 2]: at for at in self.places("k", self.body)}
+        for at in self.places("dno", self.body):
+            op, operands = words[at] & 0xFFFF, words[at + 1 : at + (words[at] >> 16)].tolist()
+            if op in _TYPES:
                 self._read_type(at, op, operands)
             elif op == Op.Decorate:
                 self._decorate(at, self.decorations.setdefault(operands[0], {}), operands[1:])
             elif op == Op.MemberDecorate:
                 found = self.member_decorations.setdefault((operands[0], operands[1]), {})
                 self._decorate(at, found, operands[2:])
-            elif op in (Op.Name, Op.MemberName):
-                self.string(at, len(operands) - 1)  # It must end in the last word.
-                self._names[operands[0], None if op == Op.Name else operands[1]] = at
+            elif op in _CONSTANTS:
+                self.constants[operands[1]] = at
             elif op in (Op.Variable, Op.UntypedVariableKHR):
                 self._read_variable(at, op, operands)
             else:
                 self._read_rare(at, op, operands)
 
     def _read_rare(self, at: int, op: int, operands: list[int]) -> None:
+        if op in (Op.Extension, Op.ExtInstImport, Op.String) and operands[-1] >> 24:
+            raise self.fault(at, "a string has no end")
         match op:
             case Op.Capability:
                 self.capabilities.append(operands[0])
@@ -229,5 +240,8 @@ class Module(Stream):
         ):
             if absent:
                 raise self.fault(self.body, f"the functions start with no {missing} before them")
+        for at in self.places("m", self.body):
+            if self.words[at + (self.words[at] >> 16) - 1] >> 24:
+                raise self.fault(at, "a string has no end")
         for at in self.find(b"c"):
             self._require_function(at, self.words[at + 3])

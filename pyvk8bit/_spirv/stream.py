@@ -10,6 +10,7 @@ import sys
 from array import array
 from collections import Counter
 from collections.abc import Iterator, Set
+from functools import cache
 from itertools import compress
 
 from .._errors import FormatError
@@ -23,7 +24,7 @@ REBUILD = "Build or copy the shader again; spirv-val tells more."
 # fmt: off
 KINDS = {
     Op.Function: "f", Op.FunctionParameter: "p", Op.Label: "l", Op.FunctionEnd: "e",
-    Op.FunctionCall: "c",
+    Op.FunctionCall: "c", Op.Name: "m", Op.MemberName: "m", Op.Constant: "k",
     **dict.fromkeys((Op.Line, Op.NoLine, Op.ExtInst, Op.ExtInstWithForwardRefsKHR), "n"),
     **dict.fromkeys((  # These end a block.
         Op.Branch, Op.BranchConditional, Op.Switch, Op.Kill, Op.Return, Op.ReturnValue,
@@ -35,7 +36,7 @@ KINDS = {
 CLASSES = {"Non-Uniform": "g"} | dict.fromkeys(
     ("Annotation", "Debug", "Mode-Setting", "Type-Declaration"), "d"
 )
-WELL_NESTED = re.compile(rb"[^fpletc]*+(?:f[pn]*+(?:l[^fpletd]*+tn*+)*+en*+)*+")
+WELL_NESTED = re.compile(rb"[^fpletc]*+(?:f[pn]*+(?:l[^fpletdmk]*+tn*+)*+en*+)*+")
 
 
 def opname(opcode: int) -> str:
@@ -59,9 +60,11 @@ class _Roles(dict[int, bytes]):
 
 
 ROLES = _Roles()
-_ONLY = {
-    letters: bytes(chr(code) in letters for code in range(256)) for letters in ("R", "T", "I", "TI")
-}
+
+
+@cache
+def _only(letters: str) -> bytes:
+    return bytes(chr(code) in letters for code in range(256))
 
 
 class Stream:
@@ -78,11 +81,12 @@ class Stream:
             raise self.fault(1, f"{self.words[1]:#x} is no SPIR-V version")
         if not 0 < self.bound <= MAX_BOUND:
             raise self.fault(3, f"the id bound {self.bound} is not within 1 to {MAX_BOUND}")
-        self.roles = self._label()
+        words = self.words.tolist()  # Quicker to walk, but ten times the size, so it is not kept.
+        self.roles = self._label(words)
         self.body = self.roles.find(b"f")
         self.all_known = b"u" not in self.roles
         self._check_nesting()
-        self._check_ids()
+        self._check_ids(words)
 
     def fault(self, at: int, problem: str, remedy: str = REBUILD) -> FormatError:
         return FormatError(f"{self.name}: byte {4 * at}: {problem}. {remedy}")
@@ -99,8 +103,8 @@ class Stream:
             words.byteswap()
         return words
 
-    def _label(self) -> bytes:
-        words, roles, at, end = self.words, bytearray(b"." * HEADER), HEADER, len(self.words)
+    def _label(self, words: list[int]) -> bytes:
+        roles, at, end = bytearray(b"." * HEADER), HEADER, len(words)
         try:
             while at < end:
                 roles += ROLES[words[at]]
@@ -127,8 +131,8 @@ class Stream:
             at = functions[min(kinds.count(b"f", 0, match.end()), len(functions) - 1)]
             raise self.fault(at, "this function is cut short, or its blocks are malformed")
 
-    def _check_ids(self) -> None:
-        results = list(self.select("R"))
+    def _check_ids(self, words: list[int]) -> None:
+        results = list(compress(words, self._mask("R")))
         defined = set(results)
         if len(defined) < len(results):
             twice = {result for result, count in Counter(results).items() if count > 1}
@@ -136,25 +140,30 @@ class Stream:
         if 0 in defined or max(defined) >= self.bound:
             outside = {result for result in defined if not 0 < result < self.bound}
             raise self._id_fault("R", outside, f"is outside the id bound {self.bound}")
-        if self.all_known and not defined.issuperset(self.select("TI")):
-            undefined = set(self.select("TI")) - defined
+        if self.all_known and (undefined := set(compress(words, self._mask("TI"))) - defined):
             raise self._id_fault("TI", undefined, "is never defined: the module may be cut short")
 
     def _id_fault(self, letters: str, ids: Set[int], problem: str) -> FormatError:
         at = next(self.occurrences(letters, ids))
         return self.fault(at, f"%{self.words[at]} {problem}")
 
+    def _mask(self, letters: str) -> bytes:
+        return self.roles.translate(_only(letters))
+
     def select(self, letters: str) -> Iterator[int]:
         """The words that have one of those roles."""
-        return compress(self.words, self.roles.translate(_ONLY[letters]))
+        return compress(self.words, self._mask(letters))
+
+    def places(self, letters: str, end: int | None = None) -> Iterator[int]:
+        """Where the words with one of those roles stand."""
+        return compress(range(end or len(self.words)), self._mask(letters))
 
     def occurrences(self, letters: str, ids: Set[int]) -> Iterator[int]:
         """Where the ids stand in one of those roles."""
-        places = compress(range(len(self.words)), self.roles.translate(_ONLY[letters]))
-        return compress(places, map(ids.__contains__, self.select(letters)))
+        return compress(self.places(letters), map(ids.__contains__, self.select(letters)))
 
     def find(self, kind: bytes, start: int = 0, end: int | None = None) -> Iterator[int]:
-        """Where the instructions of one kind start."""
+        """Where the instructions of one kind start. For rare kinds it is quicker than places()."""
         while (start := self.roles.find(kind, start + 1, end)) > 0:
             yield start
 
@@ -177,10 +186,7 @@ class Stream:
         words = self.words[at + 1 + skip : at + (self.words[at] >> 16)]
         if sys.byteorder == "big":
             words.byteswap()
-        text, end, _ = words.tobytes().partition(b"\0")
-        if not end:
-            raise self.fault(at, "a string has no end")
-        return text.decode(errors="replace")
+        return words.tobytes().partition(b"\0")[0].decode(errors="replace")
 
 
 def _what_it_is(data: bytes) -> str:
