@@ -5,7 +5,8 @@
 namespace core {
 
 Device::Device(const Gpu& gpu, vk8::Features features, const Structs& structs,
-               const std::vector<std::string>& extensions) {
+               const std::vector<std::string>& extensions)
+    : gpu_(gpu) {
   gpu.instance.owner.require();
   get_proc_ = INSTANCE_CALL(gpu.instance, vkGetDeviceProcAddr);
   const Chain chain(structs);
@@ -24,6 +25,14 @@ const vk8::Created& Device::handles() const {
   return created_;
 }
 
+void Device::run(const Dispatch& dispatch) {
+  owner_.require();  // Before the lock, which a forked child may have inherited held.
+  const std::lock_guard queue(queue_lock_);
+  const vk8::Created& created = handles();
+  if (!runner_) runner_ = std::make_unique<Runner>(gpu_, created, get_proc_);
+  runner_->run(dispatch);
+}
+
 void Device::close() {
   if (!owner_.is_this_process()) return;
   const std::lock_guard queue(queue_lock_);
@@ -32,6 +41,7 @@ void Device::close() {
   // The user may have submitted work through vk_queue. A lost device is destroyed all the same.
   reinterpret_cast<PFN_vkDeviceWaitIdle>(get_proc_(device, "vkDeviceWaitIdle"))(device);
   const std::lock_guard lock(creation_lock());
+  runner_.reset();
   reinterpret_cast<PFN_vkDestroyDevice>(get_proc_(device, "vkDestroyDevice"))(device, nullptr);
 }
 

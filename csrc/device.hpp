@@ -4,7 +4,7 @@
 #include <atomic>
 #include <mutex>
 
-#include "gpu.hpp"
+#include "runner.hpp"
 
 namespace core {
 
@@ -15,14 +15,19 @@ class Device {
   Device(const Gpu& gpu, vk8::Features features, const Structs& structs,
          const std::vector<std::string>& extensions);
 
+  ~Device() { static_cast<void>(runner_.release()); }
+
   const vk8::Created& handles() const;  // Throws unless the device is usable.
   bool closed() const { return closed_ || !owner_.is_this_process(); }
+  void run(const Dispatch& dispatch);
   void close();
 
  private:
   Owner owner_;
+  const Gpu& gpu_;  // The bindings keep it alive.
   vk8::Created created_;
   PFN_vkGetDeviceProcAddr get_proc_;
+  std::unique_ptr<Runner> runner_;  // Made at the first run.
   std::mutex queue_lock_;
   std::atomic<bool> closed_{false};
 };

@@ -15,6 +15,10 @@ struct Unusable {
   const char* message;
 };
 
+struct BadArgument {
+  const char* message;
+};
+
 inline void check(const char* call, VkResult result) {
   if (result != VK_SUCCESS) throw CallFailed{call, result};
 }

@@ -32,6 +32,8 @@ void translate(std::exception_ptr thrown) {
     raise("call_failed", failure.call, static_cast<int>(failure.result));
   } catch (const Unusable& unusable) {
     raise("Error", unusable.message);
+  } catch (const BadArgument& bad) {
+    raise("ArgumentError", bad.message);
   }
 }
 
@@ -46,9 +48,48 @@ py::dict describe(const Gpu& gpu) {
                   "unknown"_a = gpu.support.unknown);
 }
 
+std::map<std::string, uint32_t> limits(const Gpu& gpu) {
+#define LIMIT(name)                   \
+  {                                   \
+    #name, gpu.properties.limits.name \
+  }
+  return {
+      LIMIT(maxBoundDescriptorSets),
+      LIMIT(maxComputeSharedMemorySize),
+      LIMIT(maxComputeWorkGroupCount[0]),
+      LIMIT(maxComputeWorkGroupCount[1]),
+      LIMIT(maxComputeWorkGroupCount[2]),
+      LIMIT(maxComputeWorkGroupInvocations),
+      LIMIT(maxComputeWorkGroupSize[0]),
+      LIMIT(maxComputeWorkGroupSize[1]),
+      LIMIT(maxComputeWorkGroupSize[2]),
+      LIMIT(maxPerStageDescriptorStorageBuffers),
+      LIMIT(maxPerStageDescriptorUniformBuffers),
+      LIMIT(maxPerStageResources),
+      LIMIT(maxPushConstantsSize),
+      LIMIT(maxStorageBufferRange),
+      LIMIT(maxUniformBufferRange),
+  };
+#undef LIMIT
+}
+
+// The memoryviews are the caller's own, and pin the memory for the length of the call.
+void run(Device& device, std::shared_ptr<Program> program,
+         const std::vector<std::tuple<py::memoryview, VkDeviceSize, bool>>& buffers,
+         std::array<uint32_t, 3> groups, std::string push) {
+  Dispatch dispatch{std::move(program), {}, groups, std::move(push)};
+  for (const auto& [view, range, written] : buffers) {
+    const Py_buffer& memory = *PyMemoryView_GET_BUFFER(view.ptr());
+    dispatch.buffers.push_back(
+        {static_cast<char*>(memory.buf), static_cast<size_t>(memory.len), range, written});
+  }
+  without_gil([&] { device.run(dispatch); });
+}
+
 void bind_gpu(py::module_& module) {
   py::class_<Gpu>(module, "Gpu")
       .def("describe", describe)
+      .def("limits", limits)
       .def_readonly("can_compute", &Gpu::can_compute)
       .def_property_readonly("effective_version",
                              [](const Gpu& gpu) { return gpu.support.api_version; })
@@ -106,18 +147,24 @@ void bind_embedding(py::module_& module) {
 }
 
 void bind_device(py::module_& module) {
+  py::class_<Program, std::shared_ptr<Program>>(module, "Program")
+      .def(py::init<std::string, std::string, std::vector<Program::Binding>, uint32_t,
+                    std::map<uint32_t, std::string>>());
+
   py::class_<Device>(module, "Device")
       .def(py::init([](const Gpu& gpu, vk8::Features features, const Structs& structs,
                        const std::vector<std::string>& extensions) {
-        return without_gil(
-            [&] { return std::make_unique<Device>(gpu, features, structs, extensions); });
-      }))
+             return without_gil(
+                 [&] { return std::make_unique<Device>(gpu, features, structs, extensions); });
+           }),
+           py::keep_alive<1, 2>())
       .def_property_readonly("closed", &Device::closed)
       .def("handles",
            [](const Device& device) {
              const vk8::Created& made = device.handles();
              return std::tuple(address(made.device), address(made.queue), made.queue_family);
            })
+      .def("run", run)
       .def("close", [](Device& device) { without_gil([&] { device.close(); }); });
 }
 

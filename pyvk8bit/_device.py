@@ -12,11 +12,14 @@ from ._startup import first_use
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
-    from typing import Self
+    from collections.abc import Iterable, Mapping, Sequence
+    from typing import Any, Self
 
     from ._extras import Extras
+    from ._run.dispatcher import Dispatcher
     from ._shader import Shader
+
+    Buffer = Any  # Before Python 3.12, NumPy's stubs do not declare the buffer protocol.
 
 
 class Device:
@@ -30,6 +33,7 @@ class Device:
         self._gpu = gpu
         self._enabled = enabled
         self._extras = extras
+        self._dispatcher: Dispatcher | None = None
         structs, extensions = (extras.structs(), extras.extensions) if extras else ({}, [])
         self._native = Device(gpu._native, enabled.value, structs, extensions)
 
@@ -52,6 +56,29 @@ class Device:
     @property
     def queue_family(self) -> int:
         return self._native.handles()[2]
+
+    def run(
+        self,
+        shader: Shader,
+        buffers: Mapping[Any, Buffer | Sequence[Buffer]],
+        *,
+        groups: int | Sequence[int],
+        push: Buffer = b"",
+        constants: Mapping[Any, float] | None = None,
+        entry: str | None = None,
+    ) -> None:
+        """Dispatch a compute shader once, and wait. Buffers that it writes are updated in place.
+
+        `buffers` maps a binding, or (set, binding), to a contiguous buffer such as a NumPy array.
+        `constants` maps the ids or names of specialization constants to values. A call that is
+        refused changes nothing.
+        """
+        if self._dispatcher is None:
+            with first_use:
+                from ._run.dispatcher import Dispatcher
+
+                self._dispatcher = Dispatcher(self._native, self._gpu, self._enabled, self._extras)
+        self._dispatcher.run(shader, buffers, groups, push, constants, entry)
 
     def close(self) -> None:
         """Wait for the device's work, then destroy it. Closing again does nothing."""

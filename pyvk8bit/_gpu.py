@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
     from . import _core
     from ._facts import LiveFacts
+    from ._verify import Verification
 
 RANK = {"discrete": 0, "integrated": 1, "virtual": 2, "other": 3, "software": 4}
 
@@ -51,6 +52,12 @@ class Gpu(GpuInfo):
         if not native.address:
             raise (FormatError if native.invalid else Unsupported)(native.message)
         return Merged(native)
+
+    def verify(self) -> Verification:
+        """Run 8-bit shaders for each supported feature, and compare every byte of their results."""
+        with first_use:
+            from ._verify import verify
+        return verify(self)
 
     def _known(self) -> LiveFacts:
         if "_facts" not in vars(self):

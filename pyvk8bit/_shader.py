@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from . import _files
 from ._feature import Feature, names
 from ._needs import Need
-from ._spirv import requirements
-from ._spirv.module import Module
+from ._spirv import interface, requirements
+from ._spirv.module import Module, Type
 from ._spirv.uses import Use, list_uses
 
 if TYPE_CHECKING:
@@ -67,6 +67,10 @@ class Shader:
     @cached_property
     def _other_needs(self) -> list[Need]:
         return requirements.other_needs(self._module, self._requires)
+
+    @cached_property
+    def _specializable(self) -> dict[int | str, tuple[int, Type]]:
+        return interface.specializable(self._module)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Shader) and self.code == other.code

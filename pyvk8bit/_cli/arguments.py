@@ -57,6 +57,8 @@ def parse(argv: list[str], options: Options) -> None:
     sub = command("check", "tell whether every shader works on every GPU")
     sub.add_argument("shaders", metavar="SHADER", nargs="+", help="a SPIR-V file, or a folder")
 
+    command("verify", "run 8-bit shaders on each GPU and compare every byte", reports=False)
+
     if argv[0].startswith("-"):
         if not any(action.option_strings.count(argv[0]) for action in parser._actions):
             argv = ["list", *argv]

@@ -118,6 +118,19 @@ class Module(Stream):
     def pointee(self, pointer: Type) -> Type:
         return self.types[pointer.operands[1]]
 
+    def result_type(self, at: int) -> Type:
+        return self._type(at, self.words[at + 1])
+
+    def check_result_types(self) -> None:
+        """A pass over every function, which only running and lowering need."""
+        for at in self.occurrences("T", set(self.select("T")) - self.types.keys()):
+            self.result_type(at - 1)
+
+    def is_debug_info(self, at: int) -> bool:
+        """Whether the instruction belongs to a set that changes nothing in what the shader does."""
+        is_extended = self.words[at] & 0xFFFF in (Op.ExtInst, Op.ExtInstWithForwardRefsKHR)
+        return is_extended and ".DebugInfo" in self.imports.get(self.words[at + 3], "")
+
     def is_storage_buffer(self, variable: Variable) -> bool:
         """Before SPIR-V 1.3 these were Uniform variables, marked as BufferBlock."""
         return variable.storage == StorageClass.StorageBuffer or (

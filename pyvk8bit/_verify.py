@@ -1,0 +1,106 @@
+"""Runs the probes on a GPU, and compares every byte."""
+
+import os
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from typing import NamedTuple
+
+from ._device import Device, create_device
+from ._errors import VulkanError
+from ._feature import NONE, Feature, names
+from ._gpu import Gpu
+from ._needs import needs_of
+from ._paths import PACKAGE
+from ._probes import PROBES, UNTOUCHED
+from ._shader import Shader
+from ._text import table
+
+FOLDER = os.path.join(PACKAGE, "probes")
+
+
+class Outcome(NamedTuple):
+    probe: str
+    feature: Feature
+    status: str
+    """One of "passed", "failed" and "unsupported"."""
+    detail: str = ""
+    offset: int | None = None
+    """The first wrong byte in the probe's output, with the two values that follow."""
+    expected: int | None = None
+    seen: int | None = None
+
+
+class Verification:
+    """True when every supported feature gave the right bytes."""
+
+    def __init__(self, outcomes: Iterable[Outcome]) -> None:
+        self._outcomes = tuple(outcomes)
+
+    @property
+    def outcomes(self) -> tuple[Outcome, ...]:
+        return self._outcomes
+
+    @property
+    def failed(self) -> Feature:
+        return self._with("failed")
+
+    @property
+    def passed(self) -> Feature:
+        return self._with("passed") & ~self.failed
+
+    @property
+    def unsupported(self) -> Feature:
+        """The features for which no probe could run."""
+        return ~(self.passed | self.failed)
+
+    def _with(self, status: str) -> Feature:
+        found = NONE
+        for outcome in self._outcomes:
+            found |= outcome.feature if outcome.status == status else NONE
+        return found
+
+    def __bool__(self) -> bool:
+        return not self.failed
+
+    def __str__(self) -> str:
+        return table([[*names(o.feature), o.probe, o.status, o.detail] for o in self._outcomes])
+
+    def __repr__(self) -> str:
+        kinds = {"passed": self.passed, "failed": self.failed, "unsupported": self.unsupported}
+        told = (f"{kind}: {' '.join(names(flags))}" for kind, flags in kinds.items() if flags)
+        return f"<Verification {', '.join(told)}>"
+
+
+def verify(gpu: Gpu) -> Verification:
+    return Verification(_outcomes(gpu))
+
+
+def _outcomes(gpu: Gpu) -> Iterator[Outcome]:
+    shaders = {name: Shader.load(os.path.join(FOLDER, f"{name}.spv")) for name in PROBES}
+    # Making a device is the slow part, so probes with the very same needs share one.
+    for _, group in groupby(PROBES, key=lambda name: needs_of(shaders[name])):
+        probes = list(group)
+        if missing := gpu.missing(shaders[probes[0]]):
+            detail = f"needs {', '.join(missing)}"
+            yield from (Outcome(name, PROBES[name][0], "unsupported", detail) for name in probes)
+            continue
+        with create_device(shaders[probes[0]], gpu=gpu) as device:
+            yield from (_try(device, name, shaders[name]) for name in probes)
+
+
+def _try(device: Device, name: str, shader: Shader) -> Outcome:
+    feature, trials = PROBES[name]
+    expected = seen = b""
+    for trial in trials():
+        result = bytearray(UNTOUCHED * len(trial.expected))
+        buffers: dict[int, bytes | bytearray] = {0: trial.source} if trial.source else {}
+        try:
+            device.run(shader, buffers | {1: result}, groups=trial.groups, push=trial.push)
+        except VulkanError as error:
+            return Outcome(name, feature, "failed", str(error))
+        expected, seen = expected + trial.expected, seen + result
+    if seen == expected:
+        return Outcome(name, feature, "passed")
+    at = next(at for at in range(len(seen)) if seen[at] != expected[at])
+    detail = f"byte {at}: expected {expected[at]:#04x}, seen {seen[at]:#04x}"
+    return Outcome(name, feature, "failed", detail, at, expected[at], seen[at])
