@@ -19,17 +19,22 @@ Device::Device(const Gpu& gpu, vk8::Features features, const Structs& structs,
   check("vkCreateDevice", created_.result);
 }
 
-const vk8::Created& Device::handles() const {
+void Device::require_open() const {
   owner_.require();
   if (closed_) throw Unusable{"The device is closed. Make another with create_device()."};
+}
+
+const vk8::Created& Device::lend_handles() {
+  lent_ = true;
+  require_open();
   return created_;
 }
 
 void Device::run(const Dispatch& dispatch) {
   owner_.require();  // Before the lock, which a forked child may have inherited held.
   const std::lock_guard queue(queue_lock_);
-  const vk8::Created& created = handles();
-  if (!runner_) runner_ = std::make_unique<Runner>(gpu_, created, get_proc_);
+  require_open();
+  if (!runner_) runner_ = std::make_unique<Runner>(gpu_, created_, get_proc_);
   runner_->run(dispatch);
 }
 
@@ -38,8 +43,8 @@ void Device::close() {
   const std::lock_guard queue(queue_lock_);
   if (closed_.exchange(true)) return;
   const VkDevice device = created_.device;
-  // The user may have submitted work through vk_queue. A lost device is destroyed all the same.
-  reinterpret_cast<PFN_vkDeviceWaitIdle>(get_proc_(device, "vkDeviceWaitIdle"))(device);
+  // Only others can have left work on the queue. A lost device is destroyed all the same.
+  if (lent_) reinterpret_cast<PFN_vkDeviceWaitIdle>(get_proc_(device, "vkDeviceWaitIdle"))(device);
   const std::lock_guard lock(creation_lock());
   runner_.reset();
   reinterpret_cast<PFN_vkDestroyDevice>(get_proc_(device, "vkDestroyDevice"))(device, nullptr);

@@ -17,7 +17,8 @@ class Device {
 
   ~Device() { static_cast<void>(runner_.release()); }
 
-  const vk8::Created& handles() const;  // Throws unless the device is usable.
+  void require_open() const;
+  const vk8::Created& lend_handles();
   bool closed() const { return closed_ || !owner_.is_this_process(); }
   void run(const Dispatch& dispatch);
   void close();
@@ -30,6 +31,7 @@ class Device {
   std::unique_ptr<Runner> runner_;  // Made at the first run.
   std::mutex queue_lock_;
   std::atomic<bool> closed_{false};
+  std::atomic<bool> lent_{false};
 };
 
 }  // namespace core

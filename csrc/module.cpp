@@ -160,10 +160,11 @@ void bind_device(py::module_& module) {
            py::keep_alive<1, 2>())
       .def_property_readonly("closed", &Device::closed)
       .def("handles",
-           [](const Device& device) {
-             const vk8::Created& made = device.handles();
+           [](Device& device) {
+             const vk8::Created& made = device.lend_handles();
              return std::tuple(address(made.device), address(made.queue), made.queue_family);
            })
+      .def("require_open", &Device::require_open)
       .def("run", run)
       .def("close", [](Device& device) { without_gil([&] { device.close(); }); });
 }

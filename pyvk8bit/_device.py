@@ -85,7 +85,7 @@ class Device:
         self._native.close()
 
     def __enter__(self) -> Self:
-        self._native.handles()  # Raises if closed.
+        self._native.require_open()
         return self
 
     def __exit__(self, *exception: object) -> None:

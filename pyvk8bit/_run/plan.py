@@ -114,7 +114,9 @@ class Plan:
             label = f"binding {slot if slot[0] else slot[1]}" + f" ({name})" * (name[0] != "(")
             length = self.layout.count(variable.type) if variable.type.op in ARRAYS else None
             least = interface.least_size(self.layout, block)
-            self._merge(slot, Binding(label, uniform, length, least, written and not uniform, measured))
+            self._merge(
+                slot, Binding(label, uniform, length, least, written and not uniform, measured)
+            )
 
     def _merge(self, slot: Slot, new: Binding) -> None:
         """Several blocks may view one binding."""
