@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from ._errors import Unsupported
-from ._feature import names
+from ._errors import Error, Unsupported
+from ._feature import BY_NAME, names
 from ._needs import Unmet, describe, verdict
 from ._text import printable
 
@@ -28,6 +28,15 @@ def for_members(shader: Shader, lacking: Unmet) -> str:
     return f" for {', '.join(members[:3])}{more}" if members else ""
 
 
+def lowering_mends(shader: Shader, gpu: GpuInfo, lacking: Unmet) -> bool:
+    if not lacking or not lacking.keys() <= BY_NAME.keys():
+        return False
+    try:
+        return not gpu.missing(shader.lower(gpu))
+    except Error:
+        return False
+
+
 def refusal(
     gpus: Sequence[GpuInfo], lacks: list[Unmet], chosen: bool, shader: Shader | None = None
 ) -> Unsupported:
@@ -42,6 +51,11 @@ def refusal(
         lines.append(f"  {printable(label)}: {describe(lacking)}")
     if gpu.unknown and verdict(nearest) is None:
         lines.append(ASK_AGAIN)
+    elif shader and lowering_mends(shader, gpu, nearest):
+        command = f"pyvk8bit lower {shader._module.name} -o OUT --gpu {gpus.index(gpu)}"
+        lines.append(
+            f"Lowering mends this: shader.lower(gpu){'' if chosen else f', or run: {command}'}"
+        )
     elif shader:
         lines.append("Change the shader, update the driver, or use another GPU.")
     else:

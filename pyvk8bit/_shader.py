@@ -6,11 +6,13 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from . import _files
-from ._feature import Feature, names
+from ._feature import Feature, names, require_feature
+from ._info import GpuInfo
 from ._needs import Need
 from ._spirv import interface, requirements
 from ._spirv.module import Module, Type
 from ._spirv.uses import Use, list_uses
+from ._startup import first_use
 
 if TYPE_CHECKING:
     from _typeshed import ReadableBuffer
@@ -59,6 +61,19 @@ class Shader:
     def uses(self) -> tuple[Use, ...]:
         """Where it keeps 8-bit data, and the feature that each place needs."""
         return self._uses
+
+    def lower(self, available: Feature | GpuInfo) -> Shader:
+        """A shader that gives the same bytes, but needs only the `available` 8-bit features.
+
+        Bound ranges must then be rounded up to whole words, or to 16 bytes for uniforms, as
+        Device.run does. Returns this shader if it fits, and raises Unsupported if no exact
+        rewrite is known.
+        """
+        with first_use:
+            from ._lower import lower
+        features = available.supported if isinstance(available, GpuInfo) else available
+        module = lower(self._module, require_feature(features, "available"))
+        return self if module is self._module else Shader(module.code, name=module.name)
 
     @cached_property
     def _uses(self) -> tuple[Use, ...]:

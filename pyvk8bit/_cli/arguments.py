@@ -59,6 +59,17 @@ def parse(argv: list[str], options: Options) -> None:
 
     command("verify", "run 8-bit shaders on each GPU and compare every byte", reports=False)
 
+    sub = command("lower", "rewrite a shader so that it needs fewer 8-bit features")
+    sub.add_argument("shaders", metavar="SHADER", nargs=1, help="a SPIR-V file")
+    sub.add_argument("-o", "--output", metavar="OUT", required=True, help="the file to write")
+    sub.add_argument(
+        "--features",
+        metavar="NAME",
+        nargs="*",
+        action="extend",
+        help="the 8-bit features that the target has; with no NAME, it has none",
+    )
+
     if argv[0].startswith("-"):
         if not any(action.option_strings.count(argv[0]) for action in parser._actions):
             argv = ["list", *argv]

@@ -1,16 +1,17 @@
 """pyvk8bit check"""
 
 import os
+import shlex
 from collections.abc import Iterable, Iterator
 
 from .._errors import FormatError, VulkanUnavailable
 from .._feature import names
 from .._needs import Unmet, describe, needs_of, split, verdict
-from .._refusal import ASK_FOR
+from .._refusal import ASK_FOR, lowering_mends
 from .._shader import Shader
 from .._spirv.notes import notes
 from .._text import printable, table
-from .common import CANNOT_TELL, Faults, Options, Target, print_json, status_of, targets
+from .common import CANNOT_TELL, Faults, Options, Target, print_json, status_of_all, targets
 
 IN_DETAIL = 3  # More shaders than this get a summary.
 NAMED = 5  # How many shaders a line of the summary names.
@@ -23,6 +24,16 @@ class Checked:
         self.notes = list(notes(self.shader._module))
         needs = needs_of(self.shader)
         self.lacks = [target.info._unmet(needs) for target in found]
+        self.mends = [self._mend(*pair) for pair in zip(found, self.lacks, strict=True)]
+
+    def _mend(self, target: Target, lacking: Unmet) -> str | None:
+        """The command that lowers this shader for the target, if that would make it work."""
+        if not lowering_mends(self.shader, target.info, lacking):
+            return None
+        output = self.path.removesuffix(".spv") + ".lowered.spv"
+        where = ["--report", target.report] if target.report else []
+        where += ["--gpu", str(target.place)]
+        return printable(shlex.join(["pyvk8bit", "lower", self.path, "-o", output, *where]))
 
 
 def run(options: Options) -> int:
@@ -45,9 +56,8 @@ def run(options: Options) -> int:
     elif shaders:
         show = in_detail if len(shaders) <= IN_DETAIL else summary
         print("\n".join(show(shaders, found)))
-    verdicts = {verdict(lacking) for checked in shaders for lacking in checked.lacks}
-    worst = False if False in verdicts else None if None in verdicts else True
-    return CANNOT_TELL if faults.messages else status_of(worst)
+    status = status_of_all(lacking for checked in shaders for lacking in checked.lacks)
+    return CANNOT_TELL if faults.messages else status
 
 
 def expand(paths: Iterable[str], faults: Faults) -> Iterator[str]:
@@ -70,10 +80,10 @@ def expand(paths: Iterable[str], faults: Faults) -> Iterator[str]:
 
 def as_json(checked: Checked) -> dict[str, object]:
     shader = checked.shader
-    results = [
-        {"met": verdict(lacking), **dict(zip(("lacks", "unknown"), split(lacking), strict=True))}
-        for lacking in checked.lacks
-    ]
+    results = []
+    for lacking, mend in zip(checked.lacks, checked.mends, strict=True):
+        lacks, unknown = split(lacking)
+        results.append({"met": verdict(lacking), "lacks": lacks, "unknown": unknown, "lower": mend})
     return {
         "path": checked.path,
         "requires": names(shader.requires),
@@ -99,9 +109,11 @@ def in_detail(shaders: list[Checked], found: list[Target]) -> Iterator[str]:
         if uses[20:]:
             yield "  ... --json lists more"
         yield from (f"  note: {text}" for _, text in checked.notes)
-        for target, lacking in zip(found, checked.lacks, strict=True):
+        for target, lacking, mend in zip(found, checked.lacks, checked.mends, strict=True):
             yield f"  {target}: {describe(lacking) or 'met'}"
             yield from (f"     {line}" for line in advice(target, lacking))
+            if mend:
+                yield f"     Lowering mends this: {mend}"
 
 
 def summary(shaders: list[Checked], found: list[Target]) -> Iterator[str]:
@@ -113,6 +125,8 @@ def summary(shaders: list[Checked], found: list[Target]) -> Iterator[str]:
         yield from grouped((describe(checked.lacks[index]), checked) for checked in failed)
         lines = (line for checked in failed for line in advice(target, checked.lacks[index]))
         yield from (f"  {line}" for line in dict.fromkeys(lines))
+        if mends := [mend for checked in failed if (mend := checked.mends[index])]:
+            yield f"  Lowering mends {len(mends)} of these, as in: {mends[0]}"
     yield from grouped(
         (f"note: {text}", checked) for checked in shaders for _, text in checked.notes
     )

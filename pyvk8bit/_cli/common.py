@@ -7,11 +7,12 @@ import sys
 from .._errors import ArgumentError, FormatError
 from .._feature import names
 from .._gpu import gpus
+from .._needs import Unmet, verdict
 from .._text import dotted, printable, suggestion
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Iterable, Sequence
 
     from .._info import GpuInfo
 
@@ -25,10 +26,17 @@ class Options:
     require: Sequence[str] = ()
     report: Sequence[str] = ()
     shaders: Sequence[str] = ()
+    features: Sequence[str] | None = None
+    output = ""
 
 
 def status_of(met: bool | None) -> int:
     return MET if met else CANNOT_TELL if met is None else NOT_MET
+
+
+def status_of_all(lacks: Iterable[Unmet]) -> int:
+    verdicts = set(map(verdict, lacks))
+    return status_of(False if False in verdicts else None if None in verdicts else True)
 
 
 class Faults:
@@ -54,8 +62,10 @@ class Faults:
 class Target:
     """A GPU with its index in this machine's list, or in that of all the reports."""
 
-    def __init__(self, index: int, info: GpuInfo, report: str | None) -> None:
+    def __init__(self, index: int, place: int, info: GpuInfo, report: str | None) -> None:
         self.index = index
+        self.place = place
+        """The index within its own report."""
         self.info = info
         self.report = report
 
@@ -80,9 +90,10 @@ def targets(options: Options, faults: Faults) -> list[Target]:
         from .._report import load_report
 
         with faults:
-            found += [Target(i, info, path) for i, info in enumerate(load_report(path), len(found))]
+            for place, info in enumerate(load_report(path)):
+                found.append(Target(len(found), place, info, path))
     if not options.report:
-        found = [Target(index, gpu, None) for index, gpu in enumerate(gpus())]
+        found = [Target(index, index, gpu, None) for index, gpu in enumerate(gpus())]
     return select(found, options.gpu) if found else []
 
 

@@ -13,7 +13,7 @@ from .._shader import Shader
 from .._spirv import interface
 from .._spirv.layout import Layout, Placed
 from .._spirv.module import ARRAYS, EntryPoint, Module, Variable
-from .._spirv.uses import block_name, is_block
+from .._spirv.uses import block_name
 from .._tables.spirv import ExecutionModel, Op, StorageClass
 from .._text import printable
 from .constants import Packed
@@ -141,10 +141,7 @@ class Plan:
         for axis, side in enumerate(known):
             self._within(f"maxComputeWorkGroupSize[{axis}]", side, "a side of the workgroup")
         self._within("maxComputeWorkGroupInvocations", math.prod(known), "the workgroup's size")
-        shared = [each for each in used if each.storage == StorageClass.Workgroup]
-        sizes = [self.layout.packed_size(each.type) for each in shared]
-        aliased = any(is_block(self.module, each) for each in shared)
-        total = max(sizes) if aliased else sum(sizes)
+        total = self.layout.shared_size(used)
         self._within("maxComputeSharedMemorySize", total, "the size of shared memory")
 
     def _check_descriptors(self) -> None:

@@ -1,11 +1,11 @@
 """Where the parts of a block lie in memory, and which of Vulkan's layout rules allow that."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from .._tables.spirv import Decoration, Op
+from .._tables.spirv import Decoration, Op, StorageClass
 from .constants import Constants
-from .module import ARRAYS, POINTERS, VECTORS, Module, Type
+from .module import ARRAYS, POINTERS, VECTORS, Module, Type, Variable
 
 
 class Placed(NamedTuple):
@@ -71,13 +71,20 @@ class Layout:
             self._sizes[placed] = end
         return self._sizes[placed]
 
-    def packed_size(self, type: Type) -> int:
+    def shared_size(self, variables: Iterable[Variable]) -> int:
+        """The least workgroup memory that they take. Blocks there all start at the same place."""
+        shared = [each.type for each in variables if each.storage == StorageClass.Workgroup]
+        aliased = any(Decoration.Block in self.module.decorated(type.id) for type in shared)
+        sizes = list(map(self._packed_size, shared))
+        return max(sizes) if aliased else sum(sizes)
+
+    def _packed_size(self, type: Type) -> int:
         """The least memory that a type without explicit offsets can take."""
         key = Placed(type, -1)
         if key not in self._sizes:
             total = 0 if type.parts else self.size(key)
             for part in type.parts:
-                total += self.packed_size(part) * (self.count(type) or 1)
+                total += self._packed_size(part) * (self.count(type) or 1)
             self._sizes[key] = min(total, 1 << 64)
         return self._sizes[key]
 

@@ -10,6 +10,7 @@ MAX_NESTING = 255
 INTEGERS, FLOATS = 1, 2
 ARRAYS = (Op.TypeArray, Op.TypeRuntimeArray)
 VECTORS = (Op.TypeVector, Op.TypeVectorIdEXT)
+EXTENDED = (Op.ExtInst, Op.ExtInstWithForwardRefsKHR)
 POINTERS = (Op.TypePointer, Op.TypeUntypedPointerKHR)
 # Types whose first operand is the type of their elements.
 _SEQUENCES = {
@@ -126,10 +127,15 @@ class Module(Stream):
         for at in self.occurrences("T", set(self.select("T")) - self.types.keys()):
             self.result_type(at - 1)
 
-    def is_debug_info(self, at: int) -> bool:
-        """Whether the instruction belongs to a set that changes nothing in what the shader does."""
-        is_extended = self.words[at] & 0xFFFF in (Op.ExtInst, Op.ExtInstWithForwardRefsKHR)
-        return is_extended and ".DebugInfo" in self.imports.get(self.words[at + 3], "")
+    @cached_property
+    def debug_sets(self) -> set[int]:
+        """The imported instruction sets that change nothing in what the shader does."""
+        return {id for id, name in self.imports.items() if ".DebugInfo" in name}
+
+    @property
+    def casts_addresses(self) -> bool:
+        """Whether OpBitcast may turn a buffer reference into two words and back."""
+        return self.version >= (1, 5) or "SPV_KHR_physical_storage_buffer" in self.extensions
 
     def is_storage_buffer(self, variable: Variable) -> bool:
         """Before SPIR-V 1.3 these were Uniform variables, marked as BufferBlock."""

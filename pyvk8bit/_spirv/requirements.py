@@ -68,10 +68,17 @@ def unused(module: Module) -> Feature:
     """The features whose capabilities could be dropped."""
     if Capability.UntypedPointersKHR in module.capabilities:
         return NONE  # The width of each access decides, and types do not show it.
-    ours = features_of(module.capabilities)
-    others = with_implied([each for each in module.capabilities if not features_of([each])])
-    found = ours & ~closed(needed_by_types(module) | features_of(others))
-    return found & ~INT8 if INT8 in found and does_more_than_store(module) else found
+    found = features_of(module.capabilities) & ~closed(needed_by_types(module))
+    return found & ~INT8 if INT8 in found and needs_int8(module) else found
+
+
+def implies_int8(module: Module) -> bool:
+    others = [each for each in module.capabilities if each != Capability.Int8]
+    return Capability.Int8 in with_implied(others)
+
+
+def needs_int8(module: Module) -> bool:
+    return INT8 in needed_by_types(module) or implies_int8(module) or does_more_than_store(module)
 
 
 def other_needs(module: Module, features: Feature) -> list[Need]:

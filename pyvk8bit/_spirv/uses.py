@@ -56,6 +56,15 @@ def buffer_references(module: Module) -> Iterator[Variable]:
             yield Variable(type.id, type.operands[0], module.pointee(type), False)
 
 
+def byte_types(module: Module) -> set[int]:
+    """The types that hold 8-bit data, and the pointers to them."""
+    return {
+        id
+        for id, type in module.types.items()
+        if (module.pointee(type) if type.op == Op.TypePointer else type).bytes
+    }
+
+
 def is_block(module: Module, variable: Variable) -> bool:
     return Decoration.Block in module.decorated(variable.type.without_arrays().id)
 
