@@ -91,6 +91,26 @@ def saved(shader, path):
     return path
 
 
+def ran(shader, buffers, *, groups=1, **options):
+    """Copies of the buffers, after a run on a device that has only what the shader needs."""
+    copies = {
+        key: list(map(bytearray, value)) if isinstance(value, list) else bytearray(value)
+        for key, value in buffers.items()
+    }
+    with vk8.create_device(shader) as device:
+        device.run(shader, copies, groups=groups, **options)
+    return copies
+
+
+INCREMENT = """
+    layout(local_size_x = 64) in;
+    layout(binding = 0) buffer In { uint8_t source[]; };
+    layout(binding = 1) buffer Out { uint8_t result[]; };
+    void main() {
+        for (uint i = gl_GlobalInvocationID.x; i < source.length(); i += 64 * gl_NumWorkGroups.x)
+            result[i] = uint8_t(uint(source[i]) + 1);
+    }
+"""
 BUFFER = "layout(binding = 0) buffer Data { uint8_t a, b; };\nvoid main() { a = b; }"
 PUSH = """
     layout(push_constant) uniform Params { uint8_t radius; };

@@ -9,6 +9,7 @@ FLAGS = "-O1 -fsanitize=address,undefined -fno-sanitize-recover=all"
 # ASan's quarantine makes memory grow, and its own locks do not survive a fork among threads.
 SELECTION = "not thousand and not fork_while and not vulkaninfo and not slow_modules"
 FILES = ["test_query.py", "test_create.py", "test_lifetime.py", "test_embed.py"]
+FILES += ["test_run.py", "test_run_refusals.py", "test_run_drivers.py"]
 
 
 def test_the_core_is_clean(tmp_path):

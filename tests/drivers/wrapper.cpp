@@ -6,11 +6,13 @@
 //   WRAP_DISCRETE  claim to be a discrete GPU, which makes Device.run use staging copies
 //   WRAP_CORRUPT   after each wait, flip a bit at this offset of the last buffer that was bound
 //   WRAP_FAIL      "vkQueueSubmit -4" makes that call return that result. Read at each call.
+//   WRAP_PIPELINES a file that gets a + for each pipeline made, and a - for each one destroyed
 #include <dlfcn.h>
 #include <vulkan/vk_icd.h>
 
 #include <cstdlib>
 #include <cstring>
+#include <fstream>
 #include <map>
 #include <string>
 
@@ -95,6 +97,22 @@ VkResult WaitForFences(VkDevice device, uint32_t count, const VkFence* fences, V
   return result;
 }
 
+void count_pipeline(char sign) {
+  if (const char* path = std::getenv("WRAP_PIPELINES")) std::ofstream(path, std::ios::app) << sign;
+}
+
+VkResult CreateComputePipelines(VkDevice device, VkPipelineCache cache, uint32_t count,
+                                const VkComputePipelineCreateInfo* infos,
+                                const VkAllocationCallbacks* allocator, VkPipeline* out) {
+  count_pipeline('+');
+  return ORIGINAL(vkCreateComputePipelines)(device, cache, count, infos, allocator, out);
+}
+
+void DestroyPipeline(VkDevice device, VkPipeline pipeline, const VkAllocationCallbacks* allocator) {
+  count_pipeline('-');
+  ORIGINAL(vkDestroyPipeline)(device, pipeline, allocator);
+}
+
 PFN_vkVoidFunction GetDeviceProcAddr(VkDevice device, const char* name);
 
 PFN_vkVoidFunction wrap(std::string name, PFN_vkVoidFunction original) {
@@ -111,6 +129,8 @@ PFN_vkVoidFunction wrap(std::string name, PFN_vkVoidFunction original) {
       ENTRY(MapMemory),
       ENTRY(UpdateDescriptorSets),
       ENTRY(WaitForFences),
+      ENTRY(CreateComputePipelines),
+      ENTRY(DestroyPipeline),
       ENTRY(GetDeviceProcAddr),
   };
   const auto found = entries.find(name.substr(0, name.rfind("KHR")));
