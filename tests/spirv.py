@@ -15,7 +15,7 @@ def tool(*command, data):
     folder = scratch()
     (folder / "in").write_bytes(data)
     done = subprocess.run([*command, "in"], cwd=folder, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr + data.decode(errors="ignore")[:4000]
+    assert done.returncode == 0, done.stdout + done.stderr
     return (folder / "out").read_bytes() if "out" in command else done.stdout
 
 

@@ -99,6 +99,11 @@ BEYOND = [
         {"shaderFloat16", "storageBuffer16BitAccess", "VK_VERSION_1_1"},
     ),
     (
+        ARITHMETIC + "layout(binding = 0) buffer B { int16_t a, b; }; void main() { a = b; }",
+        {"env": "1.0"},
+        {"storageBuffer16BitAccess", "uniformAndStorageBuffer16BitAccess"},
+    ),
+    (
         ARITHMETIC + SUBGROUP + OUT + "void main() { word = subgroupAdd(uint8_t(word)); }",
         {},
         {"VK_SUBGROUP_FEATURE_BASIC_BIT", "VK_SUBGROUP_FEATURE_ARITHMETIC_BIT"}

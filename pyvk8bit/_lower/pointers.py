@@ -97,7 +97,8 @@ class Tracker:
         editor, (_, type, id, *_) = self.editor, instruction
         pointer = self.pointers[id]
         view, pointee = pointer.view, pointer.placed.type
-        if isinstance(view, AddressView) and pointer.dynamic and not pointer.placed.matrix_stride:
+        castable = not pointer.placed.matrix_stride and (pointee.bytes or not pointee.halves)
+        if isinstance(view, AddressView) and pointer.dynamic and castable:
             editor.code.append([Op.Bitcast, type, id, pointer.dynamic])
         elif view.typed and not pointee.parts and not pointee.bytes:
             view.element(pointer, pointer.constant, pointee.id, self.layout.size(pointer.placed))

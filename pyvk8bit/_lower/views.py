@@ -206,6 +206,10 @@ class AddressView(View):
 
     typed = True
 
+    def __init__(self, editor: Editor, holder: Variable) -> None:
+        super().__init__(editor, holder)
+        self._references: dict[int, int] = {}
+
     def address_of(self, reference: int) -> int:
         return self.editor.emit(Op.Bitcast, self._pair, reference)
 
@@ -254,5 +258,21 @@ class AddressView(View):
 
     def element(self, pointer: Pointer, offset: int, type: int, size: int) -> int:
         assert pointer.dynamic is not None
-        result_type = self.editor.declare(Op.TypePointer, self.holder.storage, type)
-        return self.editor.emit(Op.Bitcast, result_type, self.plus(pointer.dynamic, offset, size))
+        editor, address = self.editor, self.plus(pointer.dynamic, offset, size)
+        result_type = editor.declare(Op.TypePointer, self.holder.storage, type)
+        if size != 2:
+            return editor.emit(Op.Bitcast, result_type, address)
+        block = editor.emit(Op.Bitcast, self._reference_to(type), address)
+        return editor.emit(Op.AccessChain, result_type, block, editor.number(0))
+
+    def _reference_to(self, type: int) -> int:
+        """Without 16-bit arithmetic, spirv-val allows casts only to pointers like this one."""
+        if type not in self._references:
+            editor, storage = self.editor, self.holder.storage
+            id = self._references[type] = editor.new_id()
+            editor.globals.append([Op.TypeForwardPointer, id, storage])
+            block = editor.declare(Op.TypeStruct, type)
+            editor.decorate(block, Decoration.Block)
+            editor.decorate_member(block, 0, Decoration.Offset, 0)
+            editor.globals.append([Op.TypePointer, id, storage, block])
+        return self._references[type]

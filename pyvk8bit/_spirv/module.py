@@ -41,7 +41,7 @@ NO_DECORATIONS: Decorations = {}
 
 
 class Type:
-    __slots__ = ("bytes", "depth", "id", "op", "operands", "parts")
+    __slots__ = ("bytes", "depth", "halves", "id", "op", "operands", "parts")
 
     def __init__(self, id: int, op: int, operands: list[int], parts: "list[Type]") -> None:
         self.id = id
@@ -53,10 +53,15 @@ class Type:
         self.depth: int = 0
         self.bytes: int = 0
         """Which of INTEGERS and FLOATS it holds in 8 bits, not counting what it points to."""
-        if op in (Op.TypeInt, Op.TypeFloat) and operands[0] == 8:
-            self.bytes = INTEGERS if op == Op.TypeInt else FLOATS
+        self.halves: bool = False
+        """Whether it holds 16-bit numbers."""
+        if op in (Op.TypeInt, Op.TypeFloat):
+            self.halves = operands[0] == 16
+            if operands[0] == 8:
+                self.bytes = INTEGERS if op == Op.TypeInt else FLOATS
         for part in parts:
             self.bytes |= part.bytes
+            self.halves |= part.halves
             self.depth = max(self.depth, part.depth + 1)
 
     def without_arrays(self) -> "Type":

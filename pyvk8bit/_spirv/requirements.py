@@ -30,6 +30,14 @@ _STORES = {
     ExecutionModel.Fragment: "fragmentStoresAndAtomics",
     **dict.fromkeys(range(ExecutionModel.Fragment), "vertexPipelineStoresAndAtomics"),
 }
+# As with bytes, modules declare less than the validation layer demands for their 16-bit data.
+_HALVES = {
+    **{storage: "storageBuffer16BitAccess" for storage in BY_CLASS if BY_CLASS[storage] == SB},
+    StorageClass.Uniform: "uniformAndStorageBuffer16BitAccess",
+    StorageClass.PushConstant: "storagePushConstant16",
+    StorageClass.Input: "storageInputOutput16",
+    StorageClass.Output: "storageInputOutput16",
+}
 
 
 def with_implied(capabilities: list[int]) -> list[int]:
@@ -120,6 +128,9 @@ def _undeclared_needs(module: Module) -> Iterator[Need]:
             yield (FORBIDDEN,)
         elif holder.storage == StorageClass.Workgroup and is_block(module, holder):
             yield ("workgroupMemoryExplicitLayout8BitAccess",)
+    for each in (*module.variables.values(), *buffer_references(module)):
+        if each.type.halves and each.storage in _HALVES:
+            yield (_HALVES[each.storage],)
     if any(mode == ExecutionMode.LocalSizeId for _, mode in module.modes):
         yield ("maintenance4",)
     variables = module.variables.values()
