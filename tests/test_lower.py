@@ -176,6 +176,17 @@ def test_arithmetic_stays_where_the_target_has_it():
     assert_same(glsl(source), {0: b"\x90\x07"}, INT8)
 
 
+def test_bytes_pass_between_invocations_without_arithmetic():
+    subgroups = extensions("KHR_shader_subgroup_ballot", "EXT_shader_subgroup_extended_types_int8")
+    original = glsl(f"""{ARITHMETIC}{subgroups}{OUT}
+        layout(local_size_x = 4) in;
+        layout(binding = 0) buffer In {{ int8_t bytes[]; }};
+        void main() {{
+            words[gl_LocalInvocationID.x] = subgroupBroadcast(bytes[gl_LocalInvocationID.x], 2);
+        }}""")
+    assert_same(original, {0: b"ab\x80d", 1: bytes(16)})
+
+
 def test_arrays_of_descriptors():
     original = glsl("""layout(binding = 0) buffer B { uint8_t a; u8vec2 b[]; } each[3];
                        layout(binding = 1) uniform U { u8vec2 a; } fixed_[2];

@@ -218,3 +218,20 @@ def test_also_refusals():
     with pytest.raises(vk8.Unsupported) as refusal:
         vk8.create_device(SB, also=["VK_QCOM_tile_properties"])
     assert refusal.value.missing == ("VK_QCOM_tile_properties",)
+
+
+@pytest.mark.parametrize(
+    ("operation", "need"),
+    [
+        ("RotateKHR %u32 %3u %1u %1u %1u", "shaderSubgroupRotateClustered"),
+        ("RotateKHR %u32 %3u %1u %1u", None),
+        ("Broadcast %u32 %3u %1u %two", "subgroupBroadcastDynamicId"),
+        ("Broadcast %u32 %3u %1u %1u", None),
+    ],
+)
+def test_operands_that_need_a_feature(operation, need):
+    body = f"%two = OpIAdd %u32 %1u %1u\n%result = OpGroupNonUniform{operation}"
+    head = 'OpCapability GroupNonUniformRotateKHR\nOpExtension "SPV_KHR_subgroup_rotate"'
+    shader = vk8.Shader(assemble("%3u = OpConstant %u32 3", body, head=head))
+    watched = {"shaderSubgroupRotateClustered", "subgroupBroadcastDynamicId"}
+    assert watched & set(shader.also_requires) == {need} - {None}

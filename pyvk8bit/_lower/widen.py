@@ -22,7 +22,10 @@ _MOVES = {
     Op.FunctionCall, Op.FunctionParameter, Op.InBoundsAccessChain, Op.Load, Op.Phi, Op.ReturnValue,
     Op.Select, Op.Store, Op.Undef, Op.Variable, Op.VectorExtractDynamic, Op.VectorInsertDynamic,
     Op.VectorShuffle, Op.TypeArray, Op.TypeRuntimeArray, Op.TypeStruct, Op.TypePointer,
-    Op.TypeFunction,
+    Op.TypeFunction, Op.ExpectKHR, Op.GroupNonUniformBroadcast, Op.GroupNonUniformBroadcastFirst,
+    Op.GroupNonUniformShuffle, Op.GroupNonUniformShuffleXor, Op.GroupNonUniformShuffleUp,
+    Op.GroupNonUniformShuffleDown, Op.GroupNonUniformQuadBroadcast, Op.GroupNonUniformQuadSwap,
+    Op.GroupNonUniformRotateKHR,
 }
 # fmt: on
 _FROM_INTEGERS = (Op.UConvert, Op.SConvert, Op.ConvertUToF, Op.ConvertSToF)

@@ -140,27 +140,31 @@ def _undeclared_needs(module: Module) -> Iterator[Need]:
         buffers = {each.type: each for each in variables if module.is_storage_buffer(each)}
         if not all(map(module.is_read_only, buffers.values())):
             yield from ((name,) for name in stages)
-    if _has_extended_subgroup_types(module):
-        yield ("shaderSubgroupExtendedTypes",)
+    yield from _subgroup_needs(module)
     yield from _layout_needs(module)
 
 
-def _has_extended_subgroup_types(module: Module) -> bool:
-    def is_extended(type: Type | None) -> bool:
-        scalar = (type.parts or [type])[0] if type else None
-        if not scalar or scalar.op not in (Op.TypeInt, Op.TypeFloat):
-            return False
-        return scalar.operands[0] != 32 if scalar.op == Op.TypeInt else scalar.operands[0] < 32
+def _subgroup_needs(module: Module) -> Iterator[Need]:
+    def is_extended(type: Type) -> bool:
+        scalar = (type.parts or [type])[0]
+        if scalar.op == Op.TypeInt:
+            return scalar.operands[0] != 32
+        return scalar.op == Op.TypeFloat and scalar.operands[0] < 32
 
-    words, compared = module.words, set()
+    words, types, compared = module.words, set[int](), set()
     for at in module.find(b"g"):
-        if is_extended(module.types.get(words[at + 1])):
-            return True
-        if words[at] & 0xFFFF == Op.GroupNonUniformAllEqual:  # Its result is a bool.
+        op = words[at] & 0xFFFF
+        types.add(words[at + 1])
+        if op == Op.GroupNonUniformAllEqual:  # Its result is a bool.
             compared.add(words[at + 4])
-    return bool(compared) and any(
-        is_extended(module.types.get(words[at - 1])) for at in module.occurrences("R", compared)
-    )
+        elif op == Op.GroupNonUniformBroadcast and words[at + 5] not in module.constants:
+            yield ("subgroupBroadcastDynamicId",)
+        elif op == Op.GroupNonUniformRotateKHR and words[at] >> 16 == 7:
+            yield ("shaderSubgroupRotateClustered",)
+    if compared:
+        types.update(words[at - 1] for at in module.occurrences("R", compared))
+    if any(is_extended(module.types[id]) for id in types & module.types.keys()):
+        yield ("shaderSubgroupExtendedTypes",)
 
 
 def _layout_needs(module: Module) -> Iterator[Need]:

@@ -25,6 +25,7 @@ REBUILD = "Build or copy the shader again; spirv-val tells more."
 KINDS = {
     Op.Function: "f", Op.FunctionParameter: "p", Op.Label: "l", Op.FunctionEnd: "e",
     Op.FunctionCall: "c", Op.Name: "m", Op.MemberName: "m", Op.Constant: "k",
+    Op.GroupNonUniformRotateKHR: "g",  # The grammar files it under another class.
     **dict.fromkeys((Op.Line, Op.NoLine, Op.ExtInst, Op.ExtInstWithForwardRefsKHR), "n"),
     **dict.fromkeys((  # These end a block.
         Op.Branch, Op.BranchConditional, Op.Switch, Op.Kill, Op.Return, Op.ReturnValue,

@@ -1,0 +1,46 @@
+"""Reading and checking shaders, and loading a report. Peers: spirv-cross and spirv-val.
+
+Usage: python benchmarks/shaders.py FOLDER      Any folder of .spv files will do.
+"""
+
+import sys
+from pathlib import Path
+
+from timing import BUILD, process, race, show
+
+import pyvk8bit as vk8
+
+
+def on_each(command: str, folder: Path) -> list[str]:
+    """A shell loop, so that Python's own cost of starting processes is not the peer's."""
+    return ["sh", "-c", f'for file in "$0"/*.spv; do {command}; done >/dev/null', str(folder)]
+
+
+def read(paths: list[Path]) -> object:
+    return [(s.requires, s.also_requires, s.uses) for s in map(vk8.Shader.load, paths)]
+
+
+def shaders(folder: Path) -> None:
+    paths = sorted(folder.glob("*.spv"))
+    print(f"{len(paths)} modules, {sum(path.stat().st_size for path in paths) / 1e6:.1f} MB")
+    reflect = process(*on_each('spirv-cross "$file" --reflect', folder), check=False)
+    jobs = {"Shader.load, with needs and uses": lambda: read(paths), "spirv-cross": reflect}
+    show("Reading", race(jobs, 9))
+    check = process(sys.executable, "-m", "pyvk8bit", "check", folder, check=False)
+    validate = process(*on_each('spirv-val "$file"', folder), check=False)
+    show("Checking", race({"pyvk8bit check": check, "spirv-val": validate}, 9))
+
+
+def report() -> None:
+    path = BUILD / "report.txt"
+    BUILD.mkdir(parents=True, exist_ok=True)
+    path.write_text(process("vulkaninfo", "--show-formats")())
+    title = f"This machine's report, {path.stat().st_size // 1000} kB"
+    show(title, race({"load_report": lambda: vk8.load_report(path)}, 21))
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
+    shaders(Path(sys.argv[1]))
+    report()
