@@ -3,7 +3,11 @@
 Usage: python benchmarks/shaders.py FOLDER      Any folder of .spv files will do.
 """
 
+import contextlib
+import shutil
+import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 from timing import BUILD, process, race, show
@@ -20,14 +24,23 @@ def read(paths: list[Path]) -> object:
     return [(s.requires, s.also_requires, s.uses) for s in map(vk8.Shader.load, paths)]
 
 
+def fair_copy(source: Path, folder: Path) -> None:
+    """A peer gives up early on a module that is newer than itself, so those are left out."""
+    for path in source.glob("*.spv"):
+        with contextlib.suppress(subprocess.CalledProcessError):
+            process("spirv-cross", path, "--reflect")()
+            process("spirv-val", path)()
+            shutil.copy(path, folder)
+
+
 def shaders(folder: Path) -> None:
     paths = sorted(folder.glob("*.spv"))
     print(f"{len(paths)} modules, {sum(path.stat().st_size for path in paths) / 1e6:.1f} MB")
-    reflect = process(*on_each('spirv-cross "$file" --reflect', folder), check=False)
+    reflect = process(*on_each('spirv-cross "$file" --reflect', folder))
     jobs = {"Shader.load, with needs and uses": lambda: read(paths), "spirv-cross": reflect}
     show("Reading", race(jobs, 9))
     check = process(sys.executable, "-m", "pyvk8bit", "check", folder, check=False)
-    validate = process(*on_each('spirv-val "$file"', folder), check=False)
+    validate = process(*on_each('spirv-val "$file"', folder))
     show("Checking", race({"pyvk8bit check": check, "spirv-val": validate}, 9))
 
 
@@ -42,5 +55,7 @@ def report() -> None:
 if __name__ == "__main__":
     if len(sys.argv) != 2:
         sys.exit(__doc__)
-    shaders(Path(sys.argv[1]))
+    with tempfile.TemporaryDirectory() as copies:
+        fair_copy(Path(sys.argv[1]), Path(copies))
+        shaders(Path(copies))
     report()

@@ -1,11 +1,15 @@
 """pyvk8bit check"""
 
+import gc
 import os
 import shlex
+import threading
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
-from .._errors import FormatError, VulkanUnavailable
+from .._errors import Error, FormatError, VulkanUnavailable
 from .._feature import names
+from .._gpu import gpus
 from .._needs import Unmet, describe, needs_of, split, verdict
 from .._refusal import ASK_FOR, lowering_mends
 from .._shader import Shader
@@ -18,11 +22,11 @@ NAMED = 5  # How many shaders a line of the summary names.
 
 
 class Checked:
-    def __init__(self, path: str, found: list[Target]) -> None:
+    def __init__(self, path: str, shader: Shader, found: list[Target]) -> None:
         self.path = path
-        self.shader = Shader.load(path)
-        self.notes = list(notes(self.shader._module))
-        needs = needs_of(self.shader)
+        self.shader = shader
+        self.notes = list(notes(shader._module))
+        needs = needs_of(shader)
         self.lacks = [target.info._unmet(needs) for target in found]
         self.mends = [self._mend(*pair) for pair in zip(found, self.lacks, strict=True)]
 
@@ -37,16 +41,18 @@ class Checked:
 
 
 def run(options: Options) -> int:
-    faults = Faults()
+    gc.set_threshold(100_000)  # All that is read stays in use, so collecting finds nothing.
+    faults, loaded, found = Faults(), [], []
+    if not options.report:
+        threading.Thread(target=start_drivers).start()
+    for path in expand(options.shaders, faults):
+        with faults:
+            loaded.append((path, Shader.load(path)))
     try:
         found = targets(options, faults)
     except VulkanUnavailable as error:
         faults.add(error)
-        found = []
-    shaders = []
-    for path in expand(options.shaders, faults):
-        with faults:
-            shaders.append(Checked(path, found))
+    shaders = [Checked(path, shader, found) for path, shader in loaded]
 
     if options.json:
         gpus = [target.as_json() for target in found]
@@ -58,6 +64,12 @@ def run(options: Options) -> int:
         print("\n".join(show(shaders, found)))
     status = status_of_all(lacking for checked in shaders for lacking in checked.lacks)
     return CANNOT_TELL if faults.messages else status
+
+
+def start_drivers() -> None:
+    """They take as long to start as a hundred shaders take to read. An error will come again."""
+    with suppress(Error, ImportError):
+        gpus()
 
 
 def expand(paths: Iterable[str], faults: Faults) -> Iterator[str]:

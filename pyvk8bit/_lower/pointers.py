@@ -69,7 +69,7 @@ class Tracker:
         if type.op == Op.TypeStruct:
             if fixed is None:
                 raise ValueError("a struct's index is not a constant")
-            offset, member = self.layout.member(type, fixed)
+            offset, member = self.layout.members(type)[fixed]
             path = f"{pointer.path}.{member_name(self.editor.module, type, fixed)}"[-400:]
             return pointer._replace(placed=member, constant=pointer.constant + offset, path=path)
         stride, element = self.layout.element(pointer.placed)

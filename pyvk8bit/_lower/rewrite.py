@@ -24,7 +24,7 @@ def as_words(module: Module, lacking: Feature) -> Module:
     """Afterwards no block needs any of the storage features in `lacking`."""
     holders = [
         holder
-        for holder in (*module.variables.values(), *uses.buffer_references(module))
+        for holder in (*module.variables.values(), *module.references)
         if holder.type.bytes and uses.feature_for(module, holder) & lacking
     ]
     return Rewriter(module, holders).finish() if holders else module
@@ -147,7 +147,7 @@ class Rewriter:
     def _measure(self, each: Instruction) -> None:
         editor, (op, type, id, block, index) = self.editor, each
         pointer = self.tracker.get(block)
-        offset, array = self.layout.member(pointer.placed.type, index)
+        offset, array = self.layout.members(pointer.placed.type)[index]
         stride = self.layout.element(array)[0]
         if not isinstance(pointer.view, BlockView) or offset % 4 or stride % 4 or not stride:
             name = uses.member_name(self.module, pointer.placed.type, index)

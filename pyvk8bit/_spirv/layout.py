@@ -1,6 +1,7 @@
 """Where the parts of a block lie in memory, and which of Vulkan's layout rules allow that."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from operator import itemgetter
 from typing import NamedTuple
 
 from .._tables.spirv import Decoration, Op, StorageClass
@@ -21,26 +22,28 @@ class Layout:
     def __init__(self, module: Module, overrides: dict[int, int] | None = None) -> None:
         self.module = module
         self.constants = Constants(module, overrides or {})
+        self._members: dict[Type, list[tuple[int, Placed]]] = {}
         self._sizes: dict[Placed, int] = {}
         self._alignments: dict[tuple[Placed, bool], int] = {}
         self._fitting: dict[tuple[Placed, int, bool, bool], bool] = {}
 
-    def member(self, struct: Type, index: int) -> tuple[int, Placed]:
-        """A member's offset, and the member."""
-        found = self.module.member(struct, index)
-        stride = found.get(Decoration.MatrixStride, 0)
-        placed = Placed(struct.parts[index], stride, stride > 0 and Decoration.RowMajor in found)
-        return found.get(Decoration.Offset, 0), placed
-
-    def members(self, struct: Type) -> Iterator[tuple[int, Placed]]:
-        return (self.member(struct, index) for index in range(len(struct.parts)))
+    def members(self, struct: Type) -> list[tuple[int, Placed]]:
+        """Each member's offset, and the member."""
+        if struct not in self._members:
+            members = self._members[struct] = []
+            for index, part in enumerate(struct.parts):
+                found = self.module.member(struct, index)
+                stride = found.get(Decoration.MatrixStride, 0)
+                placed = Placed(part, stride, stride > 0 and Decoration.RowMajor in found)
+                members.append((found.get(Decoration.Offset, 0), placed))
+        return self._members[struct]
 
     def element(self, whole: Placed) -> tuple[int, Placed]:
         """The stride of an array, a matrix or a vector, and its element."""
         type, part = whole.type, whole.type.parts[0]
         if type.op in ARRAYS:
             stride = self.module.decorated(type.id).get(Decoration.ArrayStride, 0)
-            return stride, whole._replace(type=part)
+            return stride, Placed(part, whole.matrix_stride, whole.row_major)
         if type.op != Op.TypeMatrix:
             return whole.matrix_stride or self.size(Placed(part)), Placed(part)
         if whole.row_major and part.parts:
@@ -89,25 +92,24 @@ class Layout:
         return self._sizes[key]
 
     def fits(self, placed: Placed, *, std140: bool, relaxed: bool, at: int = 0) -> bool:
-        """Whether it follows std430 or std140, `at` bytes past a multiple of 16."""
+        """Whether an aggregate follows std430 or std140, `at` bytes past a multiple of 16."""
         type = placed.type
-        if not type.parts or type.op in VECTORS:
-            return True
+        if not type.vectors:
+            at = 0  # Only a vector's rules depend on it.
         key = placed, at, std140, relaxed
         if key not in self._fitting:
             if type.op == Op.TypeStruct:
-                parts = sorted(self.members(type), key=lambda member: member[0])
+                parts = sorted(self.members(type), key=itemgetter(0))
                 good = self._members_fit(parts, at, std140, relaxed)
             else:
                 stride, element = self.element(placed)
                 step = placed.matrix_stride if type.op == Op.TypeMatrix else stride
                 good = step % self._alignment(placed, std140) == 0
-                steps = min(self.count(type) or 16, 16) if stride % 16 and element.type.parts else 1
+                steps = min(self.count(type) or 16, 16) if stride % 16 and type.vectors else 1
                 parts = [(index * stride, element) for index in range(steps)]
             for offset, part in parts:
-                good = good and self.fits(
-                    part, std140=std140, relaxed=relaxed, at=(at + offset) % 16
-                )
+                if good and part.type.parts and part.type.op not in VECTORS:
+                    good = self.fits(part, std140=std140, relaxed=relaxed, at=(at + offset) % 16)
             self._fitting[key] = good
         return self._fitting[key]
 

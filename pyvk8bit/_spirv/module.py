@@ -20,6 +20,10 @@ _SEQUENCES = {
     Op.TypeCooperativeMatrixKHR,
     Op.TypeCooperativeMatrixNV,
 }
+NUMBERS = (Op.TypeInt, Op.TypeFloat)
+_COUNTED = {*NUMBERS, Op.TypeVector, Op.TypeMatrix}
+_WITH_LENGTH = {Op.TypeArray, Op.TypeVectorIdEXT}
+_NAMES = (Op.Name, Op.MemberName)
 _TYPES = {op for op, row in INSTRUCTIONS.items() if row[0].startswith("OpType") and "R" in row[2]}
 _CONSTANTS = {
     op for op, row in INSTRUCTIONS.items() if row[1] == "Constant-Creation" and "R" in row[2]
@@ -41,7 +45,7 @@ NO_DECORATIONS: Decorations = {}
 
 
 class Type:
-    __slots__ = ("bytes", "depth", "halves", "id", "op", "operands", "parts")
+    __slots__ = ("bytes", "depth", "halves", "id", "op", "operands", "parts", "vectors")
 
     def __init__(self, id: int, op: int, operands: list[int], parts: "list[Type]") -> None:
         self.id = id
@@ -55,14 +59,17 @@ class Type:
         """Which of INTEGERS and FLOATS it holds in 8 bits, not counting what it points to."""
         self.halves: bool = False
         """Whether it holds 16-bit numbers."""
-        if op in (Op.TypeInt, Op.TypeFloat):
+        self.vectors: bool = op in VECTORS
+        if op in NUMBERS:
             self.halves = operands[0] == 16
             if operands[0] == 8:
                 self.bytes = INTEGERS if op == Op.TypeInt else FLOATS
         for part in parts:
             self.bytes |= part.bytes
             self.halves |= part.halves
-            self.depth = max(self.depth, part.depth + 1)
+            self.vectors |= part.vectors
+            if part.depth >= self.depth:
+                self.depth = part.depth + 1
 
     def without_arrays(self) -> "Type":
         return self.parts[0].without_arrays() if self.op in ARRAYS else self
@@ -98,17 +105,12 @@ class Module(Stream):
         self.constants: dict[int, int] = {}
         """Where each one's instruction starts."""
         self.variables: dict[int, Variable] = {}
+        self.references: list[Variable] = []
+        """Buffer references need no variable, so each pointer type stands in for one."""
         self.functions = {self.words[at + 2]: at for at in self.find(b"f")}
+        self._names: dict[tuple[int, int | None], int] = {}
         self._read_declarations()
         self._check_references()
-
-    @cached_property
-    def _names(self) -> dict[tuple[int, int | None], int]:
-        words = self.words
-        return {
-            (words[at + 1], None if words[at] & 0xFFFF == Op.Name else words[at + 2]): at
-            for at in self.places("m", self.body)
-        }
 
     def name_of(self, id: int, member: int | None = None) -> str:
         """The debug name, or "" in a stripped module."""
@@ -156,23 +158,27 @@ class Module(Stream):
         )
 
     def _read_declarations(self) -> None:
-        words = self.words
-        self.constants = {words[at + 2]: at for at in self.places("k", self.body)}
+        words = self.words[: self.body].tolist()
         for at in self.places("dno", self.body):
-            op, operands = words[at] & 0xFFFF, words[at + 1 : at + (words[at] >> 16)].tolist()
-            if op in _TYPES:
-                self._read_type(at, op, operands)
+            op, end = words[at] & 0xFFFF, at + (words[at] >> 16)
+            if op in _CONSTANTS:
+                self.constants[words[at + 2]] = at
+            elif op in _NAMES:
+                if words[end - 1] >> 24:
+                    raise self.fault(at, "a string has no end")
+                self._names[words[at + 1], None if op == Op.Name else words[at + 2]] = at
+            elif op in _TYPES:
+                self._read_type(at, op, words[at + 1], words[at + 2 : end])
             elif op == Op.Decorate:
-                self._decorate(at, self.decorations.setdefault(operands[0], {}), operands[1:])
+                found = self.decorations.setdefault(words[at + 1], {})
+                self._decorate(at, found, words[at + 2 : end])
             elif op == Op.MemberDecorate:
-                found = self.member_decorations.setdefault((operands[0], operands[1]), {})
-                self._decorate(at, found, operands[2:])
-            elif op in _CONSTANTS:
-                self.constants[operands[1]] = at
+                found = self.member_decorations.setdefault((words[at + 1], words[at + 2]), {})
+                self._decorate(at, found, words[at + 3 : end])
             elif op in (Op.Variable, Op.UntypedVariableKHR):
-                self._read_variable(at, op, operands)
+                self._read_variable(at, op, words[at + 1 : end])
             else:
-                self._read_rare(at, op, operands)
+                self._read_rare(at, op, words[at + 1 : end])
 
     def _read_rare(self, at: int, op: int, operands: list[int]) -> None:
         if op in (Op.Extension, Op.ExtInstImport, Op.String) and operands[-1] >> 24:
@@ -218,26 +224,30 @@ class Module(Stream):
             self.types[id] = Type(id, Op.Nop, [], [])  # Newer than our grammar.
         return self.types[id]
 
-    def _read_type(self, at: int, op: int, operands: list[int]) -> None:
-        id, *operands = operands
-        ids = operands if op == Op.TypeStruct else operands[:1] if op in _SEQUENCES else []
-        declared = Type(id, op, operands, [self._type(at, part) for part in ids])
+    def _read_type(self, at: int, op: int, id: int, operands: list[int]) -> None:
+        parts = []
         if op == Op.TypePointer:
-            self._type(at, operands[1])
-        if op in (Op.TypeInt, Op.TypeFloat, Op.TypeVector, Op.TypeMatrix):
-            count = operands[1 if declared.parts else 0]
+            pointee = self._type(at, operands[1])
+            if operands[0] == StorageClass.PhysicalStorageBuffer:
+                self.references.append(Variable(id, operands[0], pointee, False))
+        elif op == Op.TypeStruct:
+            parts = [self._type(at, part) for part in operands]
+        elif op in _SEQUENCES:
+            parts = [self._type(at, operands[0])]
+        declared = Type(id, op, operands, parts)
+        if op in _COUNTED:
+            count = operands[1 if parts else 0]
             if not 0 < count <= 0xFFFF or declared.depth > (op == Op.TypeMatrix) + 1:
                 raise self.fault(at, f"{opname(op)} has an impossible size or element type")
-        if op in (Op.TypeArray, Op.TypeVectorIdEXT) and operands[1] not in self.constants:
+        elif op in _WITH_LENGTH and operands[1] not in self.constants:
             raise self.fault(at, f"the length of {opname(op)} is not a constant")
         if declared.depth > MAX_NESTING:
             raise self.fault(at, f"types nest deeper than {MAX_NESTING}", "Flatten them.")
-        if forward := self.types.get(id):  # Earlier structs hold this object already.
+        known = self.types.setdefault(id, declared)
+        if known is not declared:  # A forward pointer, which earlier structs hold already.
             if op not in POINTERS:
                 raise self.fault(at, f"%{id} is used before its declaration, yet is no pointer")
-            forward.op, forward.operands = op, operands
-        else:
-            self.types[id] = declared
+            known.op, known.operands = op, operands
 
     def _read_variable(self, at: int, op: int, operands: list[int]) -> None:
         pointer, id, storage = self._type(at, operands[0]), operands[1], operands[2]
@@ -264,8 +274,5 @@ class Module(Stream):
         ):
             if absent:
                 raise self.fault(self.body, f"the functions start with no {missing} before them")
-        for at in self.places("m", self.body):
-            if self.words[at + (self.words[at] >> 16) - 1] >> 24:
-                raise self.fault(at, "a string has no end")
         for at in self.find(b"c"):
             self._require_function(at, self.words[at + 3])

@@ -11,7 +11,6 @@ from .layout import Layout, Placed
 from .module import Module, Type
 from .uses import (
     BY_CLASS,
-    buffer_references,
     does_more_than_store,
     holders,
     is_block,
@@ -128,7 +127,7 @@ def _undeclared_needs(module: Module) -> Iterator[Need]:
             yield (FORBIDDEN,)
         elif holder.storage == StorageClass.Workgroup and is_block(module, holder):
             yield ("workgroupMemoryExplicitLayout8BitAccess",)
-    for each in (*module.variables.values(), *buffer_references(module)):
+    for each in (*module.variables.values(), *module.references):
         if each.type.halves and each.storage in _HALVES:
             yield (_HALVES[each.storage],)
     if any(mode == ExecutionMode.LocalSizeId for _, mode in module.modes):
@@ -169,7 +168,7 @@ def _subgroup_needs(module: Module) -> Iterator[Need]:
 
 def _layout_needs(module: Module) -> Iterator[Need]:
     layout = Layout(module)
-    for each in (*module.variables.values(), *buffer_references(module)):
+    for each in (*module.variables.values(), *module.references):
         shared = each.storage == StorageClass.Workgroup and is_block(module, each)
         block = Placed(each.type.without_arrays())
         if not (shared or each.storage in BY_CLASS) or block.type.op != Op.TypeStruct:

@@ -24,7 +24,7 @@ REBUILD = "Build or copy the shader again; spirv-val tells more."
 # fmt: off
 KINDS = {
     Op.Function: "f", Op.FunctionParameter: "p", Op.Label: "l", Op.FunctionEnd: "e",
-    Op.FunctionCall: "c", Op.Name: "m", Op.MemberName: "m", Op.Constant: "k",
+    Op.FunctionCall: "c", Op.Constant: "d",
     Op.GroupNonUniformRotateKHR: "g",  # The grammar files it under another class.
     **dict.fromkeys((Op.Line, Op.NoLine, Op.ExtInst, Op.ExtInstWithForwardRefsKHR), "n"),
     **dict.fromkeys((  # These end a block.
@@ -37,7 +37,7 @@ KINDS = {
 CLASSES = {"Non-Uniform": "g"} | dict.fromkeys(
     ("Annotation", "Debug", "Mode-Setting", "Type-Declaration"), "d"
 )
-WELL_NESTED = re.compile(rb"[^fpletc]*+(?:f[pn]*+(?:l[^fpletdmk]*+tn*+)*+en*+)*+")
+WELL_NESTED = re.compile(rb"[^fpletc]*+(?:f[pn]*+(?:l[^fpletd]*+tn*+)*+en*+)*+")
 
 
 def opname(opcode: int) -> str:
@@ -141,7 +141,8 @@ class Stream:
         if 0 in defined or max(defined) >= self.bound:
             outside = {result for result in defined if not 0 < result < self.bound}
             raise self._id_fault("R", outside, f"is outside the id bound {self.bound}")
-        if self.all_known and (undefined := set(compress(words, self._mask("TI"))) - defined):
+        if self.all_known and not defined.issuperset(compress(words, self._mask("TI"))):
+            undefined = set(self.select("TI")) - defined
             raise self._id_fault("TI", undefined, "is never defined: the module may be cut short")
 
     def _id_fault(self, letters: str, ids: Set[int], problem: str) -> FormatError:

@@ -44,16 +44,9 @@ class Use(NamedTuple):
 def holders(module: Module) -> list[Variable]:
     """The variables that hold 8-bit data, and the pointer types that refer to some by address."""
     found = [variable for variable in module.variables.values() if variable.type.bytes]
-    references = [reference for reference in buffer_references(module) if reference.type.bytes]
+    references = [reference for reference in module.references if reference.type.bytes]
     blocks = [each for each in references if Decoration.Block in module.decorated(each.type.id)]
     return found + (blocks or references)
-
-
-def buffer_references(module: Module) -> Iterator[Variable]:
-    """These need no variable, so each pointer type stands in for one."""
-    for type in module.types.values():
-        if type.op == Op.TypePointer and type.operands[0] == StorageClass.PhysicalStorageBuffer:
-            yield Variable(type.id, type.operands[0], module.pointee(type), False)
 
 
 def byte_types(module: Module) -> set[int]:
