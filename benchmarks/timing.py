@@ -45,10 +45,10 @@ def show(title: str, times: Mapping[str, float]) -> None:
         print(f"  {name:<42}{duration(seconds):>10}{seconds / first:>9.2f}x")
 
 
-def built(source: str) -> Path:
+def built(source: str, flag: str = "") -> Path:
     """Compile a program or a kernel into build/benchmarks, unless it is there already."""
     path = HERE / source
-    target = BUILD / (path.stem + {".c": "", ".cpp": ".so", ".comp": ".spv"}[path.suffix])
+    target = BUILD / (path.stem + flag + {".c": "", ".cpp": ".so", ".comp": ".spv"}[path.suffix])
     if not target.exists():
         BUILD.mkdir(parents=True, exist_ok=True)
         includes = [f"-I{vk8.get_include()}"]
@@ -57,5 +57,5 @@ def built(source: str) -> Path:
             ".cpp": ["c++", "-O2", "-std=c++17", "-shared", "-fPIC", *includes, path, "-lvulkan"],
             ".comp": ["glslangValidator", "--target-env", "vulkan1.1", path],
         }[path.suffix]
-        process(*command, "-o", target)()
+        process(*command, *flag.split(), "-o", target)()
     return target

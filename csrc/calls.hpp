@@ -17,8 +17,9 @@ namespace core {
   X(vkCreateShaderModule) X(vkDestroyBuffer) X(vkDestroyCommandPool) X(vkDestroyDescriptorPool) \
   X(vkDestroyDescriptorSetLayout) X(vkDestroyFence) X(vkDestroyPipeline) \
   X(vkDestroyPipelineLayout) X(vkDestroyShaderModule) X(vkEndCommandBuffer) X(vkFreeMemory) \
-  X(vkGetBufferMemoryRequirements) X(vkMapMemory) X(vkQueueSubmit) X(vkQueueWaitIdle) \
-  X(vkResetCommandPool) X(vkResetFences) X(vkUpdateDescriptorSets) X(vkWaitForFences)
+  X(vkGetBufferMemoryRequirements) X(vkGetFenceStatus) X(vkMapMemory) X(vkQueueSubmit) \
+  X(vkQueueWaitIdle) X(vkResetCommandPool) X(vkResetFences) X(vkUpdateDescriptorSets) \
+  X(vkWaitForFences)
 // clang-format on
 
 struct Calls {

@@ -14,8 +14,8 @@ Device::Device(const Gpu& gpu, vk8::Features features, const Structs& structs,
   const vk8::Extras extras{chain.head, chain.core, static_cast<uint32_t>(names.size()),
                            names.data()};
   const std::lock_guard lock(creation_lock());
-  created_ = vk8::create_device(gpu.instance.get_proc, gpu.instance.handle, gpu.handle, gpu.support,
-                                features, extras);
+  created_ = vk8::detail::create_device(gpu.instance.get_proc, gpu.instance.handle, gpu.handle,
+                                        gpu.support, features, extras, gpu.portability);
   check("vkCreateDevice", created_.result);
 }
 

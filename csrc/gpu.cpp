@@ -28,6 +28,7 @@ Gpu::Gpu(Instance from, VkPhysicalDevice physical) : instance(std::move(from)), 
   for (const VkExtensionProperties& item : listed) extensions.push_back(text(item.extensionName));
   can_compute =
       vk8::compute_family(instance.get_proc, instance.handle, handle) != VK_QUEUE_FAMILY_IGNORED;
+  portability = vk8::detail::lists(listed, vk8::detail::portability_extension);
   identify(vk8::detail::lists(listed, "VK_KHR_driver_properties"));
 }
 

@@ -24,6 +24,7 @@ struct Gpu {
   std::string driver;  // Empty, like `uuid`, where the GPU does not tell.
   std::string uuid;
   bool can_compute = false;
+  bool portability = false;
 
  private:
   bool chain_properties(void* chain) const;

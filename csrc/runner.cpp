@@ -1,6 +1,7 @@
 #include "runner.hpp"
 
 #include <algorithm>
+#include <chrono>
 #include <cstring>
 
 namespace core {
@@ -11,6 +12,7 @@ constexpr VkDeviceSize kept_memory = 1 << 30;
 constexpr VkDeviceSize alignment = 256;  // The most that any GPU may ask of a descriptor's offset.
 constexpr VkDeviceSize min_chunk = 2 << 20;
 constexpr VkDeviceSize max_chunks = 16;
+constexpr auto poll_time = std::chrono::microseconds(200);
 
 VkDeviceSize round_up(VkDeviceSize size, VkDeviceSize unit) {
   return (size + unit - 1) / unit * unit;
@@ -179,8 +181,8 @@ void Runner::record(const Dispatch& dispatch) {
 }
 
 void Runner::execute(const std::vector<HostBuffer>& buffers) {
-  for (size_t i = 0; i < buffers.size();
-       ++i) {  // The padding must not show an earlier call's bytes.
+  // The padding must not show an earlier call's bytes.
+  for (size_t i = 0; i < buffers.size(); ++i) {
     const VkDeviceSize padding = round_up(buffers[i].range, alignment) - buffers[i].size;
     std::memset(host_->mapped + offsets_[i] + buffers[i].size, 0, padding);
   }
@@ -196,9 +198,18 @@ void Runner::execute(const std::vector<HostBuffer>& buffers) {
   }
   for (size_t i = 0; i < steps_.size(); ++i) {
     if (!awaited(steps_[i])) continue;
-    CHECKED(vkWaitForFences, vk.device, 1, &fences_[i]->handle, VK_TRUE, UINT64_MAX);
+    wait(fences_[i]->handle);
     copy(buffers, steps_[i].download, false);
   }
+}
+
+// Waking a thread takes longer than a small dispatch does. A software driver needs the core itself.
+void Runner::wait(VkFence fence) const {
+  const auto bedtime = std::chrono::steady_clock::now() + poll_time;
+  while (staged_ && vk.vkGetFenceStatus(vk.device, fence) == VK_NOT_READY &&
+         std::chrono::steady_clock::now() < bedtime) {
+  }
+  CHECKED(vkWaitForFences, vk.device, 1, &fence, VK_TRUE, UINT64_MAX);
 }
 
 void Runner::copy(const std::vector<HostBuffer>& buffers, Span span, bool to_arena) {

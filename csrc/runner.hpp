@@ -52,6 +52,7 @@ class Runner {
   void plan_steps(Span written);
   void record(const Dispatch& dispatch);
   void execute(const std::vector<HostBuffer>& buffers);
+  void wait(VkFence fence) const;
   void copy(const std::vector<HostBuffer>& buffers, Span span, bool to_arena);
   void release_memory();
 

@@ -4,7 +4,8 @@ import enum
 import struct
 from array import array
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
+from itertools import compress
 
 from .._errors import Unsupported
 from .._feature import Feature, names
@@ -69,9 +70,12 @@ def result(instruction: Instruction) -> int | None:
 def referenced(instruction: Instruction) -> list[int]:
     if instruction[0] == Op.SpecConstantOp:  # Its operands' roles depend on the inner opcode.
         return [instruction[1], *instruction[4:]]
-    return [
-        word for word, role in zip(instruction, roles(instruction), strict=True) if role in b"TI"
-    ]
+    return list(compress(instruction, _id_mask(roles(instruction))))
+
+
+@lru_cache(1024)
+def _id_mask(letters: bytes) -> bytes:
+    return bytes(role in b"TI" for role in letters)
 
 
 class Editor:

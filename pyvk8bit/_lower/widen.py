@@ -80,9 +80,7 @@ class Widener:
             self._move(each)
             if each[0] == Op.Constant and id in self.narrow:
                 each[3] &= 0xFF
-            elif (
-                each[0] == Op.TypeFunction
-            ):  # Two signatures may now be the same, which is invalid.
+            elif each[0] == Op.TypeFunction:  # Two may now be the same, which is invalid.
                 self._replace(each[1], signatures.setdefault(tuple(each[2:]), each[1]))
         for each in editor.take_code():
             if each[0] in (*_FROM_INTEGERS, *_FROM_FLOATS, Op.Bitcast) and self._is_narrow(each):
@@ -102,14 +100,15 @@ class Widener:
         return self.editor.vector(self.editor.uint, bits.shape(type)[1])
 
     def _is_narrow(self, each: Instruction) -> bool:
-        return not self.narrow.isdisjoint(referenced(each))
+        return not (self.narrow.isdisjoint(each) or self.narrow.isdisjoint(referenced(each)))
 
     def _move(self, each: Instruction) -> None:
-        if self._is_narrow(each) and each[0] not in _MOVES and not self.editor.is_debug_info(each):
+        if each[0] not in _MOVES and self._is_narrow(each) and not self.editor.is_debug_info(each):
             raise self._refusal(each)
-        for at, role in enumerate(roles(each)):
-            if role in b"TI":
-                each[at] = self.replaced.get(each[at], each[at])
+        if not self.replaced.keys().isdisjoint(each):
+            for at, role in enumerate(roles(each)):
+                if role in b"TI":
+                    each[at] = self.replaced.get(each[at], each[at])
 
     def _refusal(self, each: Instruction) -> Unsupported:
         """Names the variable that an operand was loaded from, where there is one."""

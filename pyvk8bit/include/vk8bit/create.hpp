@@ -43,26 +43,20 @@ inline uint32_t compute_family(PFN_vkGetInstanceProcAddr get_proc, VkInstance in
   return chosen;
 }
 
-// Enables `wanted`, the extras, robustBufferAccess where supported, and VK_KHR_portability_subset
-// where listed. Gives VK_ERROR_FEATURE_NOT_PRESENT, without calling vkCreateDevice, if the GPU
-// lacks a wanted feature or cannot compute.
+namespace detail {
+
+inline constexpr char portability_extension[] = "VK_KHR_portability_subset";
+
+// For callers that know already whether the GPU lists that extension. Listing is slow.
 inline Created create_device(PFN_vkGetInstanceProcAddr get_proc, VkInstance instance,
                              VkPhysicalDevice gpu, const Support& support, Features wanted,
-                             const Extras& extras = {}) {
-  using detail::load;
-  if (support.result != VK_SUCCESS) return {support.result};
-  if (!get_proc || !instance || !gpu) return {};
+                             const Extras& extras, bool portability) {
   const uint32_t family = compute_family(get_proc, instance, gpu);
   if (family == VK_QUEUE_FAMILY_IGNORED) return {VK_ERROR_FEATURE_NOT_PRESENT};
 
-  std::vector<VkExtensionProperties> listed;
-  const VkResult listing = detail::device_extensions(get_proc, instance, gpu, listed);
-  if (listing != VK_SUCCESS) return {listing};
   std::vector<const char*> names(extras.extensions, extras.extensions + extras.extension_count);
-  const char* const portability = "VK_KHR_portability_subset";
-  if (detail::lists(listed, portability) &&
-      !detail::lists(extras.extension_count, extras.extensions, portability)) {
-    names.push_back(portability);  // VUID-VkDeviceCreateInfo-pProperties-04451
+  if (portability && !lists(extras.extension_count, extras.extensions, portability_extension)) {
+    names.push_back(portability_extension);  // VUID-VkDeviceCreateInfo-pProperties-04451
   }
 
   // Without robust access, an index out of range crashes a software driver's process.
@@ -101,6 +95,23 @@ inline Created create_device(PFN_vkGetInstanceProcAddr get_proc, VkInstance inst
       created.device, family, 0, &created.queue);
   created.queue_family = family;
   return created;
+}
+
+}  // namespace detail
+
+// Enables `wanted`, the extras, robustBufferAccess where supported, and VK_KHR_portability_subset
+// where listed. Gives VK_ERROR_FEATURE_NOT_PRESENT, without calling vkCreateDevice, if the GPU
+// lacks a wanted feature or cannot compute.
+inline Created create_device(PFN_vkGetInstanceProcAddr get_proc, VkInstance instance,
+                             VkPhysicalDevice gpu, const Support& support, Features wanted,
+                             const Extras& extras = {}) {
+  if (support.result != VK_SUCCESS) return {support.result};
+  if (!get_proc || !instance || !gpu) return {};
+  std::vector<VkExtensionProperties> listed;
+  const VkResult listing = detail::device_extensions(get_proc, instance, gpu, listed);
+  if (listing != VK_SUCCESS) return {listing};
+  return detail::create_device(get_proc, instance, gpu, support, wanted, extras,
+                               detail::lists(listed, detail::portability_extension));
 }
 
 }  // namespace vk8
