@@ -52,6 +52,7 @@ def edited(opcode, operand, value):
         (32, 3, 1, "not a type"),
         (23, 3, 0, "impossible size"),
         (11, 5, 0x41414141, "string has no end"),
+        (15, 4, 0x41414141, "string has no end"),
     ],
 )
 def test_structural_faults(opcode, operand, value, problem):

@@ -98,3 +98,9 @@ def test_notes(make, kinds, tmp_path):
 def test_hostile_names_in_a_shader_stay_text(tmp_path):
     (tmp_path / "s").write_bytes(glsl(PUSH).code.replace(b"radius", b"\x1b[2J\n\xff"))
     assert "Params.\\x1b[2J\\n" in cli("check", tmp_path / "s").stdout
+
+
+def test_the_order_of_arguments(here):
+    assert json.loads(cli("--json", "check", "blur.spv", cwd=here).stdout)["shaders"]
+    done = cli("check", "--report", "vague.json", "blur.spv", cwd=here, status=2)
+    assert "SHADER. Name it before the options that take a list." in done.stderr

@@ -61,6 +61,7 @@ def test_a_summary_tells_nothing(of_lavapipe, lavapipe):
     "save",
     [
         lambda s: s.replace("\n", "\r\n"),
+        lambda s: s.replace("\n", "\r"),
         lambda s: s.encode("utf-8-sig"),
         lambda s: s.replace("\n", "\r\n").encode("utf-16"),
         lambda s: s.encode("utf-16-be"),

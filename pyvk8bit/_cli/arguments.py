@@ -1,6 +1,7 @@
 """The grammar of the command line."""
 
 import argparse
+from typing import NoReturn
 
 from .. import __version__, get_cmake_dir, get_include
 from .._text import suggestion
@@ -15,8 +16,14 @@ class PrintAndExit(argparse.Action):
         parser.exit()
 
 
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        hint = ". Name it before the options that take a list." * message.endswith(": SHADER")
+        super().error(message + hint)
+
+
 def parse(argv: list[str], options: Options) -> None:
-    parser = argparse.ArgumentParser(
+    parser = Parser(
         prog="pyvk8bit",
         description="8-bit storage in Vulkan. With no command, it lists the GPUs.",
         epilog="Exit status: 0 met, 1 not met, 2 could not tell.",
@@ -72,7 +79,8 @@ def parse(argv: list[str], options: Options) -> None:
 
     if argv[0].startswith("-"):
         if not any(action.option_strings.count(argv[0]) for action in parser._actions):
-            argv = ["list", *argv]
+            name = next((word for word in argv if word in commands.choices), "list")
+            argv = [name, *(word for word in argv if word != name)]
     elif argv[0] not in commands.choices:
         hint = suggestion(argv[0], commands.choices) or f" Use: {', '.join(commands.choices)}."
         parser.error(f"there is no command {argv[0]!r}.{hint}")

@@ -13,7 +13,7 @@ _OPERATION = re.compile(r"(?:VK_)?(SUBGROUP_FEATURE_\w+)")
 
 
 def read(content: str) -> Iterator[Record]:
-    if not re.search(r"GPU\d+:?[^\S\n]*+$", content, re.MULTILINE):
+    if not re.search(r"GPU\d+:?[^\S\r\n]*+(?![^\r\n])", content):
         return
     lines = [line.lstrip(">\t \xa0").rstrip() for line in content.splitlines()]
     lines = [line for line in lines if line.strip("-=")]

@@ -193,6 +193,8 @@ class Module(Stream):
             case Op.MemoryModel:
                 self.memory_model = operands[1]
             case Op.EntryPoint:
+                if min(operands[2:]) >> 24:
+                    raise self.fault(at, "a string has no end")
                 self.entry_points.append(EntryPoint(self.string(at, 2), operands[0], operands[1]))
                 self._require_function(at, operands[1])
             case Op.ExecutionMode | Op.ExecutionModeId:
