@@ -69,7 +69,7 @@ def test_a_summary_tells_nothing(of_lavapipe, lavapipe):
         lambda s: f"My GPU:\n\n```text\n{s.expandtabs(4)}\n```\nThanks!",
         lambda s: "\n".join("    " + line.strip() for line in s.splitlines()),
     ],
-    ids=["CRLF", "BOM", "PowerShell", "UTF-16 BE", "noise", "fenced", "indented"],
+    ids=["CRLF", "CR", "BOM", "PowerShell", "UTF-16 BE", "noise", "fenced", "indented"],
 )
 def test_as_users_save_it(kind, save, of_lavapipe):
     assert load(save(of_lavapipe[kind])) == load(of_lavapipe[kind])
