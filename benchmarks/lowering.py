@@ -19,9 +19,9 @@ def lowering() -> None:
         print(f"  {len(shader.code) // 1000:>5} kB{duration(seconds):>10}")
 
 
-def kernel(name: str, invocations: int, rounds: int) -> None:
+def kernel(name: str, flag: str, invocations: int, rounds: int) -> None:
     """A run with no rounds moves the same buffers, so the difference is the kernel's own time."""
-    original = vk8.Shader.load(built(f"kernels/{name}.comp"))
+    original = vk8.Shader.load(built(f"kernels/{name}.comp", flag))
     shaders = {"original": original, "lowered": original.lower(NONE)}
     source = np.random.default_rng(0).integers(0, 64, 9 * invocations + 4096 * rounds, np.uint8)
     results = {label: np.zeros(invocations, np.uint32) for label in shaders}
@@ -34,7 +34,7 @@ def kernel(name: str, invocations: int, rounds: int) -> None:
         jobs = {"idle": partial(run, "original", 0)}
         times = race(jobs | {label: partial(run, label, rounds) for label in shaders}, 15)
     assert results["original"].any() and np.array_equal(*results.values())
-    show(name, {label: times[label] - times["idle"] for label in shaders})
+    show(f"{name} {flag}", {label: times[label] - times["idle"] for label in shaders})
 
 
 if __name__ == "__main__":
@@ -42,5 +42,6 @@ if __name__ == "__main__":
     best = vk8.gpus()[0]
     print(best.name, best.driver)
     size = (1 << 16, 64) if best.kind == "software" else (1 << 20, 4096)
+    kernel("read_blocks", "-DUNROLLED", *size)
     for each in ("read_blocks", "read_bytes", "write_bytes"):
-        kernel(each, *size)
+        kernel(each, "", *size)

@@ -6,6 +6,8 @@ import struct
 import pytest
 from addresses import addressed
 from harness import python
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from spirv import (
     ARITHMETIC,
     BUFFER,
@@ -171,6 +173,40 @@ def test_examples(name, available, optimized):
     assert_same(original, None, available, constants={0: 9} if "constant" in name else None)
 
 
+INDICES = st.recursive(
+    st.sampled_from(["i", "1u", "2u", "4u", "7u", "12u"]),
+    lambda inner: st.one_of(
+        st.builds("({} {} {})".format, inner, st.sampled_from("+*&"), inner),
+        st.builds("({} << {})".format, inner, st.sampled_from(["0", "1", "2", "3", "(i & 1)"])),
+        st.builds("({} + 0xFFFFFFFFu + 2u)".format, inner),
+    ),
+    max_leaves=5,
+)
+
+
+@settings(max_examples=25)
+@given(st.lists(INDICES, min_size=12, max_size=12), st.sampled_from(["buffer", "uniform"]))
+def test_what_is_inferred_about_indices_holds(indices, storage):
+    def within(index):
+        return max(eval(index.replace("u", ""), {"i": i}) % 2**32 for i in range(7)) < 250
+
+    reads = [
+        f"words[{7 * n} + i] = uint(bytes[{index}]) + (uint(pairs[{index}].y) << 8);"
+        for n, index in enumerate(["i", *filter(within, indices)])
+    ]
+    original = glsl(f"""{extensions("EXT_scalar_block_layout")}{OUT}
+        layout(local_size_x = 7) in;
+        layout(binding = 0, std430) {storage} In {{ uint8_t lead, bytes[250]; u8vec2 pairs[250]; }};
+        void main() {{ uint i = gl_LocalInvocationID.x; {"".join(reads)} }}""")
+    assert_same(original)
+
+
+def test_an_aligned_index_needs_no_shift_at_run_time():
+    original = glsl(f"""{OUT}layout(binding = 0) buffer In {{ uint8_t bytes[]; }};
+        void main() {{ words[0] = uint(bytes[gl_LocalInvocationID.x * 4 + 1]); }}""")
+    assert "OpShiftLeftLogical" not in disassemble(lowered(original))
+
+
 def test_arithmetic_stays_where_the_target_has_it():
     source = ARITHMETIC + "layout(binding = 0) buffer B { i8vec2 v; }; void main() { v *= v.yx; }"
     assert_same(glsl(source), {0: b"\x90\x07"}, INT8)
@@ -276,7 +312,7 @@ REFUSALS = [
         INT8,
     ),
     (
-        f"""{ARITHMETIC}layout(binding = 0) buffer B {{ uint8_t a[70000], b[70000]; }};
+        f"""{ARITHMETIC}layout(binding = 0) buffer B {{ uint8_t a[17000], b[17000]; }};
             void main() {{ a = b; }}""",
         INT8,
         r"OpLoad on B\.b has over 16384 parts",

@@ -15,7 +15,13 @@ void main() {
   for (uint round = 0; round < rounds; ++round) {
     uint b = (i / 4 + round * 4099) % count;
     int total = 0;
-    for (uint k = 0; k < 8; ++k) total += int(blocks[b].weights[i % 4 * 8 + k]);
+#define WEIGHT(k) int(blocks[b].weights[i % 4 * 8 + k])
+#ifdef UNROLLED  // As `glslc -O` leaves a loop that is marked [[unroll]].
+    total = WEIGHT(0) + WEIGHT(1) + WEIGHT(2) + WEIGHT(3);
+    total += WEIGHT(4) + WEIGHT(5) + WEIGHT(6) + WEIGHT(7);
+#else
+    for (uint k = 0; k < 8; ++k) total += WEIGHT(k);
+#endif
     sum += float(blocks[b].scale) * total;
   }
   sums[i] = sum;

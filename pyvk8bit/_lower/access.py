@@ -158,8 +158,9 @@ class Access:
         """How many bits into its word the byte at that offset is."""
         editor = self.editor
         assert self.pointer.dynamic is not None
-        byte = editor.compute(Op.IAdd, self.view.low_bits(self.pointer.dynamic), at % 4)
-        return editor.compute(Op.ShiftLeftLogical, editor.compute(Op.BitwiseAnd, byte, 3), 3)
+        byte = editor.compute(Op.IAdd, self.view.low_bits(self.pointer.dynamic), at)
+        # Hardware masks a shift's count by 31 anyway, so drivers drop this AND.
+        return editor.compute(Op.BitwiseAnd, editor.compute(Op.ShiftLeftLogical, byte, 3), 31)
 
     def _read(self, at: int, type: int, size: int) -> int:
         element = self.view.element(self.pointer, at, type, size)

@@ -10,6 +10,7 @@ from .._spirv.uses import member_name
 from .._tables.spirv import Decoration, Op, StorageClass
 from . import bits
 from .editor import Editor, Instruction, refusal
+from .indices import Sum, sums
 from .views import AddressView, BlockView, Pointer, View
 
 
@@ -26,6 +27,7 @@ class Tracker:
         self.editor = editor
         self.layout = layout
         self.views = views
+        self.sums = sums(editor, layout.constants)
         self.pointers = {
             id: Pointer(view, Placed(view.holder.type), view.name)
             for id, view in views.items()
@@ -89,8 +91,14 @@ class Tracker:
         if fixed is not None:
             half = 1 << min(bits.width(self.editor.types_of[index]), 64) - 1
             return pointer._replace(constant=pointer.constant + ((fixed ^ half) - half) * stride)
-        dynamic = pointer.view.advance(pointer.dynamic, index, stride)
-        return pointer._replace(dynamic=dynamic, alignment=math.gcd(pointer.alignment, stride))
+        # Offsets in a block wrap as 32-bit sums do. Addresses do not.
+        known = self.sums.get(index) if isinstance(pointer.view, BlockView) else None
+        base, constant, factor = known or Sum(index)
+        return pointer._replace(
+            dynamic=pointer.view.advance(pointer.dynamic, base, stride),
+            constant=pointer.constant + constant * stride,
+            alignment=math.gcd(pointer.alignment, factor * stride),
+        )
 
     def make_real(self, instruction: Instruction, user: int) -> None:
         """Define a derived pointer after all, for an instruction that is left as it is."""
