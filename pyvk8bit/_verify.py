@@ -84,8 +84,13 @@ def _outcomes(gpu: Gpu) -> Iterator[Outcome]:
             detail = f"needs {', '.join(missing)}"
             yield from (Outcome(name, PROBES[name][0], "unsupported", detail) for name in probes)
             continue
-        with create_device(shaders[probes[0]], gpu=gpu) as device:
-            yield from (_try(device, name, shaders[name]) for name in probes)
+        while probes:
+            with create_device(shaders[probes[0]], gpu=gpu) as device:
+                while probes:
+                    name = probes.pop(0)
+                    yield (outcome := _try(device, name, shaders[name]))
+                    if outcome.status == "failed":  # The device may be lost.
+                        break
 
 
 def _try(device: Device, name: str, shader: Shader) -> Outcome:

@@ -4,6 +4,7 @@ import atexit
 import functools
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -87,6 +88,7 @@ def run(*command, env=None, status=0, cwd=None, timeout=300, **options):
     )
     assert done.returncode == status, done.stdout + done.stderr
     assert validation.take() == ""
+    done.stdout = re.sub(r"Validation Layer Info - Logging .*\n", "", done.stdout)  # Newer layers.
     return done
 
 

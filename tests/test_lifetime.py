@@ -96,7 +96,7 @@ def test_fork_while_another_thread_is_in_the_driver():
     assert python(code, NO_LAYER, timeout=60) == "0" * 12
 
 
-def test_a_thousand_cycles_leave_the_process_flat():
+def test_a_thousand_cycles_leave_the_process_flat(lavapipe):
     code = """
         import os
         def usage(cycles):
@@ -108,5 +108,6 @@ def test_a_thousand_cycles_leave_the_process_flat():
         print(*(b - a for a, b in zip(before, after)))
     """
     memory, threads, descriptors = map(int, python(code, NO_LAYER).split())
-    assert memory < 1 << 20
+    leaks = lavapipe.api_version >= (1, 4)  # Mesa 26 loses 3.5 kB for each device, from C too.
+    assert memory < (5 if leaks else 1) << 20
     assert (threads, descriptors) == (0, 0)

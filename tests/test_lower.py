@@ -129,7 +129,7 @@ EXAMPLES = {
     "two blocks on one binding": f"""{OUT}
         layout(binding = 0) coherent buffer Bytes {{ uint8_t bytes[]; }};
         layout(binding = 0) coherent buffer Words {{ uint same[]; }};
-        void main() {{ bytes[5] = uint8_t(7); memoryBarrierBuffer(); words[0] = same[1]; }}""",
+        void main() {{ bytes[5] = bytes[99]; memoryBarrierBuffer(); words[0] = same[1]; }}""",
     "an atomic beside bytes": """
         layout(local_size_x = 64) in;
         layout(binding = 0) buffer Data { uint8_t step; uint total; };

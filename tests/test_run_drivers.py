@@ -38,7 +38,7 @@ def opened(tmp_path):
 
 
 @pytest.mark.parametrize("lies", [{"discrete": 1}, {"minor": 0}, {"minor": 1}])
-def test_staging_copies_and_old_versions(opened, lies):
+def test_staging_copies_and_old_versions(opened, lies, lavapipe):
     sizes = [1, 70001, 5, (2 << 20) - 256, (5 << 20) + 3, 300]
     code = f"""{opened}
         for size in {sizes}:
@@ -48,6 +48,8 @@ def test_staging_copies_and_old_versions(opened, lies):
         print(device.gpu.kind, device.gpu.api_version[1])
     """
     checks = {"VK_LAYER_ENABLES": "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT"}
+    if lavapipe.api_version >= (1, 4):  # Layers as new as that warn about the older setting.
+        checks = {"VK_LAYER_VALIDATE_SYNC": "1"}
     kind, minor = python(code, wrapped(**lies) | checks).split()
     assert kind == "discrete" or int(minor) == lies["minor"]
 
@@ -67,7 +69,8 @@ def test_driver_failures_raise(opened, lies, call, result, name):
         except vk8.VulkanError as error:
             print(error.result, error, any(kept))
         del os.environ["WRAP_FAIL"]
-        check(8)
+        if "{name}" != "DEVICE_LOST":
+            check(8)
         device.close()
     """
     printed = python(code, wrapped(**lies))

@@ -90,7 +90,11 @@ BEYOND = [
     (BUFFER, {}, {"VK_VERSION_1_1"}),
     (BUFFER, {"env": "1.0"}, set()),
     ("#pragma use_storage_buffer\n" + BUFFER, {"env": "1.0"}, set()),
-    (BUFFER, {"env": "1.3"}, {"maintenance4", "VK_VERSION_1_3"}),
+    (
+        "layout(local_size_x_id = 0) in;" + BUFFER,
+        {"env": "1.3"},
+        {"maintenance4", "VK_VERSION_1_3"},
+    ),
     (BUFFER, {"stage": "frag", "env": "1.0"}, {"fragmentStoresAndAtomics"}),
     (REFERENCE, {"env": "1.2"}, {"bufferDeviceAddress", "VK_VERSION_1_2"}),
     (
@@ -184,7 +188,7 @@ def test_no_vulkan_is_needed(tmp_path):
 
 
 @pytest.mark.parametrize("minor", range(4))
-def test_every_name_that_lavapipe_has_gives_a_valid_device(minor):
+def test_every_name_that_lavapipe_has_gives_a_valid_device(minor, lavapipe):
     code = """
         from pyvk8bit._facts import EXTENSIONS, HOMES, is_feature
         made = 0
@@ -196,7 +200,10 @@ def test_every_name_that_lavapipe_has_gives_a_valid_device(minor):
                 assert error.missing
         print(made)
     """
-    assert int(python(code, wrapped(minor=minor))) > 100
+    env = wrapped(minor=minor)
+    if lavapipe.api_version >= (1, 4):  # It may have structs that are newer than the layer.
+        env["VK_LAYER_MESSAGE_ID_FILTER"] = "VUID-VkDeviceCreateInfo-pNext-pNext"
+    assert int(python(code, env)) > 100
 
 
 def test_also_reaches_the_driver_with_its_dependencies():

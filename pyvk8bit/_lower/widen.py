@@ -99,6 +99,10 @@ class Widener:
     def _words(self, type: Type) -> int:
         return self.editor.vector(self.editor.uint, bits.shape(type)[1])
 
+    def _in_each_lane(self, type: Type, number: int) -> int:
+        editor = self.editor
+        return bits.gather(editor, editor.uint, [editor.number(number)] * bits.shape(type)[1])
+
     def _is_narrow(self, each: Instruction) -> bool:
         return not (self.narrow.isdisjoint(each) or self.narrow.isdisjoint(referenced(each)))
 
@@ -131,12 +135,11 @@ class Widener:
         if to.id in self.narrow:
             if op in _FROM_FLOATS or bits.width(scalars[1]) != 32:
                 value = editor.emit(op if op in _FROM_FLOATS else Op.UConvert, words, value)
-            mask = bits.gather(editor, editor.uint, [editor.number(0xFF)] * bits.shape(to)[1])
-            return editor.emit(Op.BitwiseAnd, words, value, mask)
+            return editor.emit(Op.BitwiseAnd, words, value, self._in_each_lane(to, 0xFF))
         if op in (Op.SConvert, Op.ConvertSToF):
-            value = editor.emit(
-                Op.BitFieldSExtract, words, value, editor.number(0), editor.number(8)
-            )
+            by = self._in_each_lane(to, 24)  # NVIDIA optimizes this better than OpBitFieldSExtract.
+            value = editor.emit(Op.ShiftLeftLogical, words, value, by)
+            value = editor.emit(Op.ShiftRightArithmetic, words, value, by)
         if op in (Op.UConvert, Op.SConvert) and bits.width(scalars[0]) == 32:
             return bits.cast(editor, to.id, words, value)
         return editor.emit(op, to.id, value)
