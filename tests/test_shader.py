@@ -202,7 +202,8 @@ def test_every_name_that_lavapipe_has_gives_a_valid_device(minor, lavapipe):
     """
     env = wrapped(minor=minor)
     if lavapipe.api_version >= (1, 4):  # It may have structs that are newer than the layer.
-        env["VK_LAYER_MESSAGE_ID_FILTER"] = "VUID-VkDeviceCreateInfo-pNext-pNext"
+        unknown = "VUID-VkDeviceCreateInfo-pNext-pNext,WARNING-CreateDevice-extension-not-found"
+        env["VK_LAYER_MESSAGE_ID_FILTER"] = unknown
     assert int(python(code, env)) > 100
 
 

@@ -14,6 +14,15 @@ CORE = "VkPhysicalDeviceFeatures"
 # The registry's capability rows name aggregate property structs. These two hold the same members
 # and exist on older versions too.
 PROPERTIES = ("VkPhysicalDeviceSubgroupProperties", "VkPhysicalDeviceFloatControlsProperties")
+# Dependencies between features that exist only as prose, with the ends of their VUIDs.
+REPLAY = "rayTracingPipelineShaderGroupHandleCaptureReplay"
+PROSE_ONLY = {
+    "variablePointers": "variablePointersStorageBuffer",  # 01431
+    f"{REPLAY}Mixed": REPLAY,  # 03575
+    "sparseImageInt64Atomics": "shaderImageInt64Atomics",  # 04896
+    "multiviewMeshShader": "multiview",  # 07032
+    "primitiveFragmentShadingRateMeshShader": "primitiveFragmentShadingRate",  # 07033
+}
 
 
 def is_aggregate(name: str) -> bool:
@@ -145,11 +154,7 @@ class Registry:
                     if name.startswith(s.members[2].name):
                         found.setdefault(name, {})[first] = None
         del found["protectedMemory"]  # A promise of support in 1.4, not a dependency.
-        # VUID-VkPhysicalDeviceVariablePointersFeatures-variablePointers-01431 and
-        # VUID-VkPhysicalDeviceMeshShaderFeaturesEXT-07032 and -07033 exist only as prose.
-        found["variablePointers"] = {"variablePointersStorageBuffer": None}
-        found["multiviewMeshShader"] = {"multiview": None}
-        found["primitiveFragmentShadingRateMeshShader"] = {"primitiveFragmentShadingRate": None}
+        found |= {name: {base: None} for name, base in PROSE_ONLY.items()}
         yield from ((name, tuple(bases)) for name, bases in sorted(found.items()))
 
     def extensions(self) -> Iterator[tuple[str, tuple[Names, ...]]]:
