@@ -33,9 +33,9 @@ def test_python_examples(code, checkout):
     assert all(shown in printed for shown in re.findall(r"print\(.*\)  # (\[.*)", code))
 
 
-@pytest.mark.parametrize("session", blocks("console"))
-def test_commands(session, checkout):
-    for command in re.findall(r"^\$ pyvk8bit(.*)", session, re.MULTILINE):
+@pytest.mark.parametrize("block", blocks("console"))
+def test_commands(block, checkout):
+    for command in re.findall(r"^\$ pyvk8bit(.*)", block, re.MULTILINE):
         assert cli(*shlex.split(command, comments=True), cwd=checkout).stdout
 
 

@@ -203,6 +203,8 @@ def test_every_name_that_lavapipe_has_gives_a_valid_device(minor, lavapipe):
     env = wrapped(minor=minor)
     if lavapipe.api_version >= (1, 4):  # It may have structs that are newer than the layer.
         unknown = "VUID-VkDeviceCreateInfo-pNext-pNext,WARNING-CreateDevice-extension-not-found"
+        if minor == 3:  # The registry has since let 1.3 stand in for one extension's dependency.
+            unknown += ",VUID-vkCreateDevice-ppEnabledExtensionNames-01387"
         env["VK_LAYER_MESSAGE_ID_FILTER"] = unknown
     assert int(python(code, env)) > 100
 
