@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ._errors import Error, Unsupported
+from ._errors import Unsupported
 from ._feature import BY_NAME, names
 from ._needs import Unmet, describe, verdict
 from ._text import printable
@@ -29,12 +29,8 @@ def for_members(shader: Shader, lacking: Unmet) -> str:
 
 
 def lowering_mends(shader: Shader, gpu: GpuInfo, lacking: Unmet) -> bool:
-    if not lacking or not lacking.keys() <= BY_NAME.keys():
-        return False
-    try:
-        return not gpu.missing(shader.lower(gpu))
-    except Error:
-        return False
+    """Lowering adds no need that a GPU could lack, so whether it succeeds is all that matters."""
+    return bool(lacking) and lacking.keys() <= BY_NAME.keys() and shader._lowers_to(gpu.supported)
 
 
 def refusal(

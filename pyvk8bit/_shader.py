@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from . import _files
+from ._errors import Error
 from ._feature import Feature, names, require_feature
 from ._info import GpuInfo
 from ._needs import Need
@@ -37,6 +38,7 @@ class Shader:
         _files.check_size(view.nbytes, MAX_SIZE, name)
         self._module = Module(data if type(data) is bytes else view.tobytes(), name)
         self._requires = requirements.required(self._module)
+        self._lowerable: dict[Feature, bool] = {}
 
     @classmethod
     def load(cls, path: _files.Path) -> Shader:
@@ -74,6 +76,16 @@ class Shader:
         features = available.supported if isinstance(available, GpuInfo) else available
         module = lower(self._module, require_feature(features, "available"))
         return self if module is self._module else Shader(module.code, name=module.name)
+
+    def _lowers_to(self, available: Feature) -> bool:
+        """Remembered, since many GPUs have the same features."""
+        if available not in self._lowerable:
+            try:
+                self.lower(available)
+                self._lowerable[available] = True
+            except Error:
+                self._lowerable[available] = False
+        return self._lowerable[available]
 
     @cached_property
     def _uses(self) -> tuple[Use, ...]:

@@ -1,10 +1,11 @@
 import json
+import re
 import shlex
 
 import pytest
 from harness import Fake, cli, gpu, without_loader
 from reports import gpuinfo, text
-from spirv import BUFFER, PUSH, byte_buffer, glsl, saved
+from spirv import BUFFER, INCREMENT, PUSH, byte_buffer, glsl, saved
 
 import pyvk8bit as vk8
 
@@ -104,3 +105,11 @@ def test_the_order_of_arguments(here):
     assert json.loads(cli("--json", "check", "blur.spv", cwd=here).stdout)["shaders"]
     done = cli("check", "--report", "vague.json", "blur.spv", cwd=here, status=2)
     assert "SHADER. Name it before the options that take a list." in done.stderr
+
+
+def test_lowering_is_not_offered_where_it_would_refuse(here):
+    saved(glsl(INCREMENT), here / "measures.spv")
+    env = Fake(gpu(features=0)).env
+    printed = cli("check", "measures.spv", "copy.spv", cwd=here, env=env, status=1).stdout
+    assert printed.count("lacks storageBuffer8BitAccess") == 2
+    assert re.findall(r"Lowering mends this: pyvk8bit lower (\S+)", printed) == ["copy.spv"]

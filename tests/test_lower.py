@@ -326,3 +326,10 @@ def test_what_cannot_be_exact_is_refused(source, available, cause, missing):
     with pytest.raises(vk8.Unsupported, match=cause) as refusal:
         glsl(source).lower(available)
     assert refusal.value.missing == vk8._feature.names(missing)
+
+
+def test_the_limit_on_ids():
+    code = bytearray(glsl(BUFFER).code)
+    struct.pack_into("I", code, 12, 0x3FFFFF - 2)
+    with pytest.raises(vk8.Unsupported, match="limit on ids"):
+        vk8.Shader(code).lower(NONE)

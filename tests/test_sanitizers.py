@@ -6,8 +6,8 @@ import sys
 from harness import ROOT, TESTS, run
 
 FLAGS = "-O1 -fsanitize=address,undefined -fno-sanitize-recover=all"
-# ASan's quarantine makes memory grow, and its own locks do not survive a fork among threads.
-SELECTION = "not thousand and not fork_while and not vulkaninfo and not slow_modules"
+# ASan's quarantine makes memory grow, and its records of locks and threads do not survive a fork.
+SELECTION = "not thousand and not fork and not vulkaninfo and not slow_modules"
 FILES = ["test_query.py", "test_create.py", "test_lifetime.py", "test_embed.py"]
 FILES += ["test_run.py", "test_run_refusals.py", "test_run_drivers.py"]
 

@@ -120,6 +120,8 @@ class Editor:
         return old
 
     def new_id(self) -> int:
+        if self.bound >= MAX_BOUND:
+            raise Unsupported(f"{self.module.name} would pass SPIR-V's limit on ids. Split it.")
         self.bound += 1
         return self.bound - 1
 
@@ -216,8 +218,6 @@ class Editor:
                 used.update(referenced(each))
 
     def finish(self) -> Module:
-        if self.bound > MAX_BOUND:
-            raise Unsupported(f"{self.module.name} would pass SPIR-V's limit on ids. Split it.")
         sections = self.sections.copy()
         names = sections[Section.NAMES]
         sections[Section.NAMES] = [each for each in names if each[1] not in self.removed]
