@@ -174,6 +174,10 @@ void bind_device(py::module_& module) {
 PYBIND11_MODULE(_core, module) {
   py::register_local_exception_translator(translate);
   Py_AtExit(wait_for_driver_calls);
+#ifdef __GLIBC__
+  py::module_::import("os").attr("register_at_fork")(py::arg("after_in_child") =
+                                                         py::cpp_function(retire_lost_threads));
+#endif
   bind_gpu(module);
   bind_embedding(module);
   bind_device(module);

@@ -6,6 +6,7 @@
 
 #ifndef _WIN32
 #include <pthread.h>
+#include <sys/stat.h>
 #endif
 
 #include "error.hpp"
@@ -18,13 +19,23 @@ std::atomic<unsigned> forks{0};
 std::atomic<int> calls{0};
 
 #ifndef _WIN32
+size_t threads_at_fork = 0, lost_threads = 0;  // Under the creation lock.
+
+void before_fork() {
+  creation.lock();
+  struct stat tasks;  // On Linux, this folder has a link for each thread.
+  threads_at_fork = stat("/proc/self/task", &tasks) == 0 ? tasks.st_nlink : 0;
+}
+
+void in_child() {
+  lost_threads += threads_at_fork;
+  creation.unlock();
+  ++forks;
+  calls = 0;
+}
+
 [[maybe_unused]] const int fork_handlers =
-    pthread_atfork([] { creation.lock(); }, [] { creation.unlock(); },
-                   [] {
-                     creation.unlock();
-                     ++forks;
-                     calls = 0;
-                   });
+    pthread_atfork(before_fork, [] { creation.unlock(); }, in_child);
 #endif
 
 }  // namespace
@@ -40,6 +51,16 @@ void Owner::require() const {
   throw Unusable{
       "This object was inherited through fork(), and Vulkan handles do not survive that. "
       "Call gpus() or create_device() again in the child."};
+}
+
+void retire_lost_threads() {
+#ifdef __GLIBC__
+  constexpr size_t spare_stacks = 8;  // What glibc may have kept from threads that ended earlier.
+  for (size_t i = 0; i < lost_threads + spare_stacks; ++i) {
+    pthread_t never_joined;
+    if (pthread_create(&never_joined, nullptr, [](void* none) { return none; }, nullptr)) break;
+  }
+#endif
 }
 
 InDriver::InDriver() { ++calls; }

@@ -21,6 +21,11 @@ class Owner {
   unsigned forks_;
 };
 
+// For a forked child, before it starts any thread. At exit Mesa joins the threads that it had in
+// the parent, and hangs or crashes if glibc has since reused or freed their handles. So this gives
+// those handles to threads that end at once.
+void retire_lost_threads();
+
 // Marks a thread as inside the driver, so that exit does not unload the driver under it.
 struct InDriver {
   InDriver();

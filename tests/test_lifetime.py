@@ -76,6 +76,26 @@ def test_a_forked_child_refuses_inherited_objects_and_makes_its_own():
     assert python(code, NO_LAYER, timeout=30).split() == ["True", "True", "True", "7", "True"]
 
 
+@pytest.mark.parametrize(
+    "work",
+    [
+        "vk8.gpus()[0].verify()",
+        "[threading.Thread(target=time.sleep, args=[99], daemon=True).start() for _ in range(9)]",
+    ],
+)
+def test_a_forked_child_with_new_threads_can_exit(work):
+    code = f"""
+        import os, signal, sys, threading, time
+        vk8.gpus()[0].verify()
+        if os.fork() == 0:
+            signal.alarm(20)
+            {work}
+            sys.exit(7)
+        print(os.waitstatus_to_exitcode(os.wait()[1]))
+    """
+    assert python(code, NO_LAYER) == "7"
+
+
 def test_fork_while_another_thread_is_in_the_driver():
     code = """
         import os, threading, time

@@ -37,7 +37,8 @@ KINDS = {
 CLASSES = {"Non-Uniform": "g"} | dict.fromkeys(
     ("Annotation", "Debug", "Mode-Setting", "Type-Declaration"), "d"
 )
-WELL_NESTED = re.compile(rb"[^fpletc]*+(?:f[pn]*+(?:l[^fpletd]*+tn*+)*+en*+)*+")
+# The groups are not possessive: before Python 3.11.5, those can match wrongly.
+WELL_NESTED = re.compile(rb"[^fpletc]*+(?:f[pn]*+(?:l[^fpletd]*+tn*+)*en*+)*")
 
 
 def opname(opcode: int) -> str:
