@@ -87,8 +87,9 @@ def test_a_forked_child_with_new_threads_can_exit(work):
     code = f"""
         import os, signal, sys, threading, time
         vk8.gpus()[0].verify()
+        device = vk8.create_device(Feature(1))
         if os.fork() == 0:
-            signal.alarm(20)
+            signal.alarm(10)
             {work}
             sys.exit(7)
         print(os.waitstatus_to_exitcode(os.wait()[1]))
