@@ -36,8 +36,11 @@ class Shader:
                 "For a file, use Shader.load(path)."
             ) from None
         _files.check_size(view.nbytes, MAX_SIZE, name)
-        self._module = Module(data if type(data) is bytes else view.tobytes(), name)
-        self._requires = requirements.required(self._module)
+        self._hold(Module(data if type(data) is bytes else view.tobytes(), name))
+
+    def _hold(self, module: Module) -> None:
+        self._module = module
+        self._requires = requirements.required(module)
         self._lowerable: dict[Feature, bool] = {}
 
     @classmethod
@@ -75,7 +78,12 @@ class Shader:
             from ._lower import lower
         features = available.supported if isinstance(available, GpuInfo) else available
         module = lower(self._module, require_feature(features, "available"))
-        return self if module is self._module else Shader(module.code, name=module.name)
+        if module is self._module:
+            return self
+        _files.check_size(len(module.code), MAX_SIZE, module.name)
+        lowered = Shader.__new__(Shader)  # The module has been read already.
+        lowered._hold(module)
+        return lowered
 
     def _lowers_to(self, available: Feature) -> bool:
         """Remembered, since many GPUs have the same features."""

@@ -86,11 +86,20 @@ def _outcomes(gpu: Gpu) -> Iterator[Outcome]:
             continue
         while probes:
             with create_device(shaders[probes[0]], gpu=gpu) as device:
-                while probes:
-                    name = probes.pop(0)
-                    yield (outcome := _try(device, name, shaders[name]))
-                    if outcome.status == "failed":  # The device may be lost.
-                        break
+                outcomes = list(_until_one_fails(device, probes, shaders))
+            yield from outcomes
+            del probes[: len(outcomes)]
+
+
+def _until_one_fails(
+    device: Device, probes: list[str], shaders: dict[str, Shader]
+) -> Iterator[Outcome]:
+    """After a failure the device may be lost."""
+    for name in probes:
+        outcome = _try(device, name, shaders[name])
+        yield outcome
+        if outcome.status == "failed":
+            return
 
 
 def _try(device: Device, name: str, shader: Shader) -> Outcome:

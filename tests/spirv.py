@@ -7,6 +7,7 @@ from harness import scratch
 
 import pyvk8bit as vk8
 
+NONE = vk8.Feature(0)
 STORAGE = "#extension GL_EXT_shader_8bit_storage : require\n"
 ARITHMETIC = "#extension GL_EXT_shader_explicit_arithmetic_types : require\n"
 
@@ -79,6 +80,16 @@ def validate(shader):
     }
     flags = [allowed[name] for name in shader.also_requires if name in allowed]
     tool("spirv-val", "--target-env", f"vulkan{env}", *flags, data=shader.code)
+
+
+def lowered(original, available=NONE):
+    """The lowered shader, checked against the contract."""
+    shader = original.lower(available)
+    assert shader.requires in available
+    new = set(shader.also_requires) - set(original.also_requires)
+    assert new <= {"VK_KHR_storage_buffer_storage_class"}
+    validate(shader)
+    return shader
 
 
 def disassemble(shader):

@@ -12,34 +12,25 @@ from spirv import (
     ARITHMETIC,
     BUFFER,
     INCREMENT,
+    NONE,
     PUSH,
     byte_buffer,
     disassemble,
     extensions,
     glsl,
+    lowered,
     ran,
     saved,
     tool,
-    validate,
 )
 
 import pyvk8bit as vk8
 from pyvk8bit import Feature
 
 SB, UB, PC, INT8 = Feature
-NONE = Feature(0)
 HALVES = extensions("EXT_shader_16bit_storage")
 OUT = "layout(binding = 1) buffer Out { uint words[]; };\n"
 DATA = bytes(byte & 0xBF for byte in random.Random(0).randbytes(1024))  # No float is a NaN.
-
-
-def lowered(original, available=NONE):
-    shader = original.lower(available)
-    assert shader.requires in available
-    new = set(shader.also_requires) - set(original.also_requires)
-    assert new <= {"VK_KHR_storage_buffer_storage_class"}
-    validate(shader)
-    return shader
 
 
 def assert_same(original, buffers=None, available=NONE, **options):

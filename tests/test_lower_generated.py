@@ -9,7 +9,7 @@ from addresses import addressed
 from blocks import ITEMS, sources
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
-from spirv import glsl, ran, validate
+from spirv import glsl, lowered, ran
 
 import pyvk8bit as vk8
 from pyvk8bit import Feature
@@ -48,11 +48,5 @@ def test_the_bytes_are_the_same(validation, kind, rule, data):
     except vk8.Unsupported as error:
         assume(error.missing != ("maxPushConstantsSize",))
         raise
-    lowered = original.lower(available)
-    assert lowered.requires in available
-    assert set(lowered.also_requires) - set(original.also_requires) <= {
-        "VK_KHR_storage_buffer_storage_class"
-    }
-    validate(lowered)
-    assert results(lowered, kind) == expected
+    assert results(lowered(original, available), kind) == expected
     assert validation.take() == ""

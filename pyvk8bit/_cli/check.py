@@ -55,9 +55,9 @@ def run(options: Options) -> int:
     shaders = [Checked(path, shader, found) for path, shader in loaded]
 
     if options.json:
-        gpus = [target.as_json() for target in found]
+        rows = [target.as_json() for target in found]
         print_json(
-            {"gpus": gpus, "shaders": list(map(as_json, shaders)), "errors": faults.messages}
+            {"gpus": rows, "shaders": list(map(as_json, shaders)), "errors": faults.messages}
         )
     elif shaders:
         show = in_detail if len(shaders) <= IN_DETAIL else summary

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from .._spirv.layout import Layout, Placed
-from .._spirv.module import POINTERS, Type
+from .._spirv.module import NUMBERS, POINTERS, Type
 from .._tables.spirv import Capability, MemoryAccess, Op, Scope
 from . import bits
 from .editor import Editor
@@ -12,6 +12,7 @@ from .pointers import cannot
 from .views import AddressView, Pointer
 
 MAX_PARTS = 16384  # In one load or store.
+_SCALARS = (*NUMBERS, *POINTERS)
 _VULKAN_MEMORY_MODEL = 3
 _WITH_OPERAND = MemoryAccess.MakePointerAvailable, MemoryAccess.MakePointerVisible
 _PLAIN = MemoryAccess.Volatile | MemoryAccess.Nontemporal | MemoryAccess.NonPrivatePointer
@@ -100,7 +101,7 @@ class Access:
 
     def _load(self, placed: Placed, at: int) -> int:
         editor, type = self.editor, placed.type
-        if bits.shape(type)[0].op not in (Op.TypeInt, Op.TypeFloat, *POINTERS):
+        if bits.shape(type)[0].op not in _SCALARS:
             parts = [self._load(part, offset) for offset, part in self._children(placed, at)]
             return editor.emit(Op.CompositeConstruct, type.id, *parts)
         scalar, offsets = self._lanes(placed, at)
@@ -175,7 +176,7 @@ class Access:
     def _store(self, placed: Placed, at: int, value: int) -> Iterator[tuple[int, int]]:
         """Writes all that is wider than a byte, and yields each byte's offset and word."""
         editor, type = self.editor, placed.type
-        if bits.shape(type)[0].op not in (Op.TypeInt, Op.TypeFloat, *POINTERS):
+        if bits.shape(type)[0].op not in _SCALARS:
             for index, (offset, part) in enumerate(self._children(placed, at)):
                 piece = editor.emit(Op.CompositeExtract, part.type.id, value, index)
                 yield from self._store(part, offset, piece)

@@ -4,13 +4,13 @@ import enum
 import struct
 from array import array
 from collections.abc import Iterable, Iterator
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import compress
 
 from .._errors import Unsupported
 from .._feature import Feature, names
-from .._spirv.module import EXTENDED, Module, Type
-from .._spirv.stream import HEADER, MAX_BOUND, ROLES
+from .._spirv.module import Module, Type
+from .._spirv.stream import HEADER, MAX_BOUND, ROLES, only
 from .._tables.spirv import INSTRUCTIONS, Op
 from .._text import printable
 
@@ -70,12 +70,7 @@ def result(instruction: Instruction) -> int | None:
 def referenced(instruction: Instruction) -> list[int]:
     if instruction[0] == Op.SpecConstantOp:  # Its operands' roles depend on the inner opcode.
         return [instruction[1], *instruction[4:]]
-    return list(compress(instruction, _id_mask(roles(instruction))))
-
-
-@lru_cache(1024)
-def _id_mask(letters: bytes) -> bytes:
-    return bytes(role in b"TI" for role in letters)
+    return list(compress(instruction, roles(instruction).translate(only("TI"))))
 
 
 class Editor:
@@ -100,7 +95,6 @@ class Editor:
         self._shared = {
             self._key(each): result(each) for each in self.globals if each[0] in _SHARED
         }
-        self._numbers: dict[int, int] = {}
 
     @staticmethod
     def _key(instruction: Instruction) -> tuple[int, ...]:
@@ -173,9 +167,7 @@ class Editor:
         return scalar if count == 1 else self.declare(Op.TypeVector, scalar, count)
 
     def number(self, value: int) -> int:
-        if value not in self._numbers:
-            self._numbers[value] = self.declare(Op.Constant, self.uint, value & 0xFFFFFFFF)
-        return self._numbers[value]
+        return self.declare(Op.Constant, self.uint, value & 0xFFFFFFFF)
 
     def compute(self, op: int, value: int, number: int) -> int:
         """A 32-bit operation with a constant, left out where it would change nothing."""
@@ -243,12 +235,9 @@ class Editor:
             elif each[1] not in (gone if each[0] == Op.Decorate else self.removed):
                 yield each
 
-    def is_debug_info(self, instruction: Instruction) -> bool:
-        return instruction[0] in EXTENDED and instruction[3] in self.module.debug_sets
-
     def _living(self, instructions: list[Instruction]) -> Iterator[Instruction]:
         for each in instructions:
-            if self.is_debug_info(each) and not self.removed.isdisjoint(each[5:]):
+            if self.module.is_debug_info(each) and not self.removed.isdisjoint(each[5:]):
                 self.removed.add(each[2])
             elif (
                 instructions is self.code

@@ -46,7 +46,7 @@ class Tracker:
         assert isinstance(view, AddressView)
         return Pointer(view, Placed(view.holder.type), view.name, view.address_of(id))
 
-    def derive(self, instruction: Instruction) -> Pointer:
+    def derive(self, instruction: Instruction) -> None:
         """Track the result of an access chain or a copy."""
         op, _, id, base, *indices = instruction
         module, pointer = self.editor.module, self.get(base)
@@ -64,7 +64,6 @@ class Tracker:
             address = view.plus(pointer.dynamic, pointer.constant)
             pointer = pointer._replace(dynamic=address, constant=0)
         self.pointers[id] = pointer
-        return pointer
 
     def _step(self, pointer: Pointer, index: int) -> Pointer:
         type, fixed = pointer.placed.type, self.layout.constants.fixed(index)

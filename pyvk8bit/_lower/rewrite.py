@@ -24,7 +24,7 @@ def as_words(module: Module, lacking: Feature) -> Module:
     """Afterwards no block needs any of the storage features in `lacking`."""
     holders = [
         holder
-        for holder in (*module.variables.values(), *module.references)
+        for holder in module.memory
         if holder.type.bytes and uses.feature_for(module, holder) & lacking
     ]
     return Rewriter(module, holders).finish() if holders else module
@@ -88,7 +88,7 @@ class Rewriter:
         """For each id, the opcode of an instruction that needs it to be really defined."""
         found = {}
         for each in self.original:
-            if not self.editor.is_debug_info(each):
+            if not self.module.is_debug_info(each):
                 understood = _UNDERSTOOD.get(each[0], ())
                 for at, role in enumerate(roles(each).decode()):
                     if role == "I" and at not in understood:
@@ -134,7 +134,7 @@ class Rewriter:
     def _copied(self) -> set[int]:
         """The values that something other than a float conversion uses."""
         users = (
-            e for e in self.original if e[0] != Op.FConvert and not self.editor.is_debug_info(e)
+            e for e in self.original if e[0] != Op.FConvert and not self.module.is_debug_info(e)
         )
         return {id for each in users for id in referenced(each)}
 

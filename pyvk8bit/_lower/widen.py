@@ -107,7 +107,7 @@ class Widener:
         return not (self.narrow.isdisjoint(each) or self.narrow.isdisjoint(referenced(each)))
 
     def _move(self, each: Instruction) -> None:
-        if each[0] not in _MOVES and self._is_narrow(each) and not self.editor.is_debug_info(each):
+        if each[0] not in _MOVES and self._is_narrow(each) and not self.module.is_debug_info(each):
             raise self._refusal(each)
         if not self.replaced.keys().isdisjoint(each):
             for at, role in enumerate(roles(each)):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from .._tables.spirv import Decoration, ExecutionMode, Op
 from .layout import Layout, Placed
-from .module import EXTENDED, EntryPoint, Module, Type, Variable
+from .module import EntryPoint, Module, Type, Variable
 
 # A lowered block is an array of words. Its name tells how many bytes the original had.
 WORDS_FOR = "words_for_{}_bytes"
@@ -73,9 +73,8 @@ def _operands(module: Module, functions: list[int]) -> Iterator[tuple[int, int, 
         at = start = module.functions[function]
         for place, role in enumerate(roles[start : roles.index(b"e", start)].decode(), start):
             if role == "I":
-                op = words[at] & 0xFFFF
-                if op not in EXTENDED or words[at + 3] not in module.debug_sets:
-                    yield at, op, place
+                if not module.is_debug_info(words, at):
+                    yield at, words[at] & 0xFFFF, place
             elif role.islower():
                 at = place
 

@@ -1,6 +1,6 @@
 """The declarations of a module: capabilities, entry points, names, types and variables."""
 
-from functools import cached_property
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from .._tables.spirv import INSTRUCTIONS, Decoration, Op, StorageClass
@@ -10,7 +10,7 @@ MAX_NESTING = 255
 INTEGERS, FLOATS = 1, 2
 ARRAYS = (Op.TypeArray, Op.TypeRuntimeArray)
 VECTORS = (Op.TypeVector, Op.TypeVectorIdEXT)
-EXTENDED = (Op.ExtInst, Op.ExtInstWithForwardRefsKHR)
+_EXTENDED = (Op.ExtInst, Op.ExtInstWithForwardRefsKHR)
 POINTERS = (Op.TypePointer, Op.TypeUntypedPointerKHR)
 # Types whose first operand is the type of their elements.
 _SEQUENCES = {
@@ -134,10 +134,15 @@ class Module(Stream):
         for at in self.occurrences("T", set(self.select("T")) - self.types.keys()):
             self.result_type(at - 1)
 
-    @cached_property
-    def debug_sets(self) -> set[int]:
-        """The imported instruction sets that change nothing in what the shader does."""
-        return {id for id, name in self.imports.items() if ".DebugInfo" in name}
+    def is_debug_info(self, words: Sequence[int], at: int = 0) -> bool:
+        """Whether the instruction belongs to a set that changes nothing in what the shader does."""
+        is_extended = words[at] & 0xFFFF in _EXTENDED
+        return is_extended and ".DebugInfo" in self.imports.get(words[at + 3], "")
+
+    @property
+    def memory(self) -> list[Variable]:
+        """The variables and the buffer references."""
+        return [*self.variables.values(), *self.references]
 
     @property
     def casts_addresses(self) -> bool:

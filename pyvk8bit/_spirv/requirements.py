@@ -127,7 +127,7 @@ def _undeclared_needs(module: Module) -> Iterator[Need]:
             yield (FORBIDDEN,)
         elif holder.storage == StorageClass.Workgroup and is_block(module, holder):
             yield ("workgroupMemoryExplicitLayout8BitAccess",)
-    for each in (*module.variables.values(), *module.references):
+    for each in module.memory:
         if each.type.halves and each.storage in _HALVES:
             yield (_HALVES[each.storage],)
     if any(mode == ExecutionMode.LocalSizeId for _, mode in module.modes):
@@ -168,7 +168,7 @@ def _subgroup_needs(module: Module) -> Iterator[Need]:
 
 def _layout_needs(module: Module) -> Iterator[Need]:
     layout = Layout(module)
-    for each in (*module.variables.values(), *module.references):
+    for each in module.memory:
         shared = each.storage == StorageClass.Workgroup and is_block(module, each)
         block = Placed(each.type.without_arrays())
         if not (shared or each.storage in BY_CLASS) or block.type.op != Op.TypeStruct:

@@ -65,7 +65,8 @@ ROLES = _Roles()
 
 
 @cache
-def _only(letters: str) -> bytes:
+def only(letters: str) -> bytes:
+    """The table that translates roles to a mask of those letters."""
     return bytes(chr(code) in letters for code in range(256))
 
 
@@ -151,7 +152,7 @@ class Stream:
         return self.fault(at, f"%{self.words[at]} {problem}")
 
     def _mask(self, letters: str) -> bytes:
-        return self.roles.translate(_only(letters))
+        return self.roles.translate(only(letters))
 
     def select(self, letters: str) -> Iterator[int]:
         """The words that have one of those roles."""
