@@ -103,6 +103,8 @@ def test_hostile_names_in_a_shader_stay_text(tmp_path):
 
 def test_the_order_of_arguments(here):
     assert json.loads(cli("--json", "check", "blur.spv", cwd=here).stdout)["shaders"]
+    saved(glsl(PUSH), here / "check" / "blur.spv")
+    assert json.loads(cli("--json", "check", "check", cwd=here).stdout)["shaders"]
     done = cli("check", "--report", "vague.json", "blur.spv", cwd=here, status=2)
     assert "SHADER. Name it before the options that take a list." in done.stderr
 

@@ -79,8 +79,8 @@ def parse(argv: list[str], options: Options) -> None:
 
     if argv[0].startswith("-"):
         if not any(action.option_strings.count(argv[0]) for action in parser._actions):
-            name = next((word for word in argv if word in commands.choices), "list")
-            argv = [name, *(word for word in argv if word != name)]
+            at = next((at for at, word in enumerate(argv) if word in commands.choices), None)
+            argv = ["list", *argv] if at is None else [argv[at], *argv[:at], *argv[at + 1 :]]
     elif argv[0] not in commands.choices:
         hint = suggestion(argv[0], commands.choices) or f" Use: {', '.join(commands.choices)}."
         parser.error(f"there is no command {argv[0]!r}.{hint}")
