@@ -7,6 +7,7 @@ from typing import NamedTuple
 from .._tables.spirv import Decoration, Op, StorageClass
 from .constants import Constants
 from .module import ARRAYS, POINTERS, VECTORS, Module, Type, Variable
+from .uses import is_block
 
 
 class Placed(NamedTuple):
@@ -76,9 +77,9 @@ class Layout:
 
     def shared_size(self, variables: Iterable[Variable]) -> int:
         """The least workgroup memory that they take. Blocks there all start at the same place."""
-        shared = [each.type for each in variables if each.storage == StorageClass.Workgroup]
-        aliased = any(Decoration.Block in self.module.decorated(type.id) for type in shared)
-        sizes = list(map(self._packed_size, shared))
+        shared = [each for each in variables if each.storage == StorageClass.Workgroup]
+        aliased = any(is_block(self.module, each) for each in shared)
+        sizes = [self._packed_size(each.type) for each in shared]
         return max(sizes) if aliased else sum(sizes)
 
     def _packed_size(self, type: Type) -> int:
