@@ -6,29 +6,29 @@ import sys
 class Error(Exception):
     """The base of every error that pyvk8bit raises."""
 
-    __module__ = "pyvk8bit"
-
 
 class VulkanUnavailable(Error):
     """This machine has no Vulkan loader, or no driver that works."""
 
-    __module__ = "pyvk8bit"
-
 
 class Unsupported(Error):
     """The request cannot be met. `missing` has the Vulkan names of what is lacking."""
-
-    __module__ = "pyvk8bit"
 
     def __init__(self, message: str, missing: tuple[str, ...] = ()) -> None:
         super().__init__(message)
         self.missing = missing
 
 
+class CannotLower(Unsupported):
+    """`reason` has the cause and the remedy alone."""
+
+    def __init__(self, message: str, missing: tuple[str, ...] = (), reason: str = "") -> None:
+        super().__init__(message, missing)
+        self.reason = reason
+
+
 class VulkanError(Error):
     """A Vulkan call failed. `result` is its VkResult."""
-
-    __module__ = "pyvk8bit"
 
     def __init__(self, message: str, result: int = -13) -> None:
         super().__init__(message)
@@ -37,8 +37,6 @@ class VulkanError(Error):
 
 class FormatError(Error, ValueError):
     """A shader, a report or a host's create-info is malformed, or past a limit."""
-
-    __module__ = "pyvk8bit"
 
 
 class ArgumentError(Error, ValueError):
@@ -80,6 +78,15 @@ _INSTALL = {
 def unavailable(cause: str) -> VulkanUnavailable:
     remedy = _INSTALL.get(sys.platform, _INSTALL["linux"])
     return VulkanUnavailable(f"Vulkan is unavailable: {cause}.\n{remedy}")
+
+
+def too_large(limit: str, size: int, most: int) -> Unsupported:
+    """The extension module calls this."""
+    return Unsupported(
+        f"The buffers together exceed this GPU's {limit} (needs {size}, has {most}). "
+        "Split the work into several calls.",
+        (limit,),
+    )
 
 
 def call_failed(call: str, result: int) -> Error:

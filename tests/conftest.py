@@ -1,4 +1,4 @@
-"""Every test runs on lavapipe under the validation layer, and fails if the layer says anything."""
+"""Every test runs under the validation layer, and fails if the layer says anything."""
 
 import os
 import sys
@@ -12,9 +12,16 @@ pytest.register_assert_rewrite("harness", "spirv")
 import harness  # noqa: E402
 
 import pyvk8bit as vk8  # noqa: E402
+from pyvk8bit._runtime import gpu  # noqa: E402
 
 LAYER = harness.Validation()
-os.environ.update(LAYER.env | harness.driver(harness.lavapipe_manifest()))
+# This process has both drivers. Those that it starts have only lavapipe, unless told otherwise.
+os.environ.update(
+    LAYER.env | harness.driver(harness.lavapipe_manifest(), harness.swiftshader_manifest())
+)
+vk8.gpus()
+gpu._found.sort(key=lambda each: "llvmpipe" not in each.name)  # Loaders differ in their order.
+os.environ.update(harness.driver(harness.lavapipe_manifest()))
 
 settings.register_profile(
     "seeded",
@@ -28,9 +35,13 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session")
 def lavapipe():
-    (gpu,) = vk8.gpus()
     assert LAYER.log.exists(), "the validation layer is not installed: run scripts/setup"
-    return gpu
+    return harness.gpu_named("llvmpipe")
+
+
+@pytest.fixture(scope="session")
+def swiftshader():
+    return harness.gpu_named("SwiftShader")
 
 
 @pytest.fixture(autouse=True)

@@ -1,16 +1,18 @@
 """Write the tables that pyvk8bit takes from Vulkan's registry and the SPIR-V grammar.
 
     pip install vulkan-object==1.4.350
-    python tools/generate.py PREFIX/include/spirv/unified1/spirv.core.grammar.json
+    python tools/generate.py PREFIX
 
-The grammar comes with any spirv-headers package. Take both from one SDK release, because the two
-are joined by the names of capabilities. The output is committed, so building needs neither.
+PREFIX is where the SPIR-V and Vulkan headers are installed. Take the SPIR-V headers and
+vulkan-object from one SDK release, because the two are joined by the names of capabilities. The
+output is committed, so building needs none of them.
 """
 
 import argparse
 import json
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
 import grammar_tables
 from registry_tables import Registry
@@ -85,7 +87,21 @@ def write_vulkan(registry: Registry, grammar: grammar_tables.Grammar, source: st
             "STANDS_FOR: dict[str, str]",
             dict(registry.extension_flags()),
         ),
-        *table("Subgroup operations.", "SUBGROUP_BITS: dict[str, int]", dict(registry.subgroups())),
+        *table(
+            "Subgroup operations.",
+            "SUBGROUP_BITS: dict[str, int]",
+            dict(registry.bits("VkSubgroupFeatureFlagBits")),
+        ),
+        *table(
+            "Shader stages.",
+            "STAGE_BITS: dict[str, int]",
+            dict(registry.bits("VkShaderStageFlagBits")),
+        ),
+        *table(
+            "Minor version: the features that it is the first to guarantee.",
+            f"GUARANTEED: dict[int, {names}]",
+            dict(registry.guarantees()),
+        ),
         *table(
             "Capability: its name, those it implies, and the Vulkan names of which one suffices.",
             f"CAPABILITIES: dict[int, tuple[str, tuple[int, ...], {names}]]",
@@ -100,27 +116,51 @@ def write_vulkan(registry: Registry, grammar: grammar_tables.Grammar, source: st
     write_python("_tables/vulkan.py", f"{registry.title} and {source}", lines)
 
 
-def write_spirv(grammar: grammar_tables.Grammar, source: str) -> None:
+def write_spirv(grammar: grammar_tables.Grammar, glsl: grammar_tables.Grammar, source: str) -> None:
     lines = table(
         "Opcode: name, class, then the roles of its required, optional and repeated words\n"
         "# (T result type, R result, I other id, . anything else).",
         "INSTRUCTIONS: dict[int, tuple[str, str, str, str, str]]",
         dict(grammar_tables.instructions(grammar)),
     )
-    for kind, members in grammar_tables.enumerations(grammar):
+    lines += table(
+        "Kind and number: the minor version that has it, the extensions that stand in for that,\n"
+        "# and the capabilities of which a module must declare one.",
+        "PREREQUISITES: dict[tuple[str, int], tuple[int, tuple[str, ...], tuple[int, ...]]]",
+        dict(grammar_tables.prerequisites(grammar)),
+    )
+    extended = "Glsl", [(row["opname"], row["opcode"]) for row in glsl["instructions"]]
+    for kind, members in [*grammar_tables.enumerations(grammar), extended]:
         lines += ["", "", f"class {kind}:", *(f"    {name} = {n}" for name, n in members)]
     write_python("_tables/spirv.py", source, lines)
 
 
+def write_vuids(usage: dict[str, Any]) -> None:
+    """A test holds each of these against the table of rules."""
+    groups = usage["validation"]["RuntimeSpirv"].values()
+    vuids = sorted(row["vuid"] for group in groups for row in group)
+    source = f"Vulkan's validusage.json {usage['version info']['api version']}"
+    write("../tests/reflect/runtime_vuids.txt", [*banner("#", source), *vuids])
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("grammar", type=Path, help="spirv.core.grammar.json")
-    grammar = json.loads(parser.parse_args().grammar.read_bytes())
+    parser.add_argument("prefix", type=Path)
+    prefix = parser.parse_args().prefix
+    grammar, glsl, usage = (
+        json.loads((prefix / name).read_bytes())
+        for name in (
+            "include/spirv/unified1/spirv.core.grammar.json",
+            "include/spirv/unified1/extinst.glsl.std.450.grammar.json",
+            "share/vulkan/registry/validusage.json",
+        )
+    )
     source = "the SPIR-V {major_version}.{minor_version} grammar".format_map(grammar)
     registry = Registry()
     write_header(registry)
     write_vulkan(registry, grammar, source)
-    write_spirv(grammar, source)
+    write_spirv(grammar, glsl, source)
+    write_vuids(usage)
 
 
 if __name__ == "__main__":

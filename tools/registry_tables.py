@@ -11,9 +11,17 @@ import vulkan_object
 
 Names = tuple[str, ...]
 CORE = "VkPhysicalDeviceFeatures"
-# The registry's capability rows name aggregate property structs. These two hold the same members
-# and exist on older versions too.
-PROPERTIES = ("VkPhysicalDeviceSubgroupProperties", "VkPhysicalDeviceFloatControlsProperties")
+SUBGROUPS = "VkPhysicalDeviceSubgroupProperties"
+# The property structs that shaders depend on. All of their members have 32 bits.
+PROPERTIES = (
+    SUBGROUPS,
+    "VkPhysicalDeviceFloatControlsProperties",
+    "VkPhysicalDeviceDescriptorIndexingProperties",
+    "VkPhysicalDeviceMeshShaderPropertiesEXT",
+    "VkPhysicalDeviceComputeShaderDerivativesPropertiesKHR",
+    "VkPhysicalDeviceCooperativeMatrixPropertiesKHR",
+    "VkPhysicalDeviceShaderLongVectorPropertiesEXT",
+)
 # Dependencies between features that exist only as prose, with the ends of their VUIDs.
 REPLAY = "rayTracingPipelineShaderGroupHandleCaptureReplay"
 PROSE_ONLY = {
@@ -72,14 +80,21 @@ class Registry:
             tags = {owner: owner.rpartition("Features")[2] for owner in owners}
             owners.sort(key=lambda owner: {"": 0, "KHR": 1, "EXT": 2}.get(tags[owner], 3))
             names.update({(owner, name): name + tags[owner] for owner in owners[1:]})
+        for member in self.vk.structs[SUBGROUPS].members[3:]:  # As Vulkan11Properties has them.
+            names[SUBGROUPS, member.name] = f"subgroup{member.name[0].upper()}{member.name[1:]}"
         return names
 
     def _feature(self, struct: str, member: str) -> str:
         return self.renamed.get((dict(self.aliases()).get(struct, struct), member), member)
 
     def _members(self, struct: Any) -> Names:
-        names = (m.name for m in struct.members if m.name not in ("sType", "pNext"))
-        return tuple(self.renamed.get((struct.name, name), name) for name in names)
+        """Each element of an array counts as a member."""
+        names: list[str] = []
+        for member in (m for m in struct.members if m.name not in ("sType", "pNext")):
+            name = self.renamed.get((struct.name, member.name), member.name)
+            length = int(member.fixedSizeArray[0]) if member.fixedSizeArray else 0
+            names += [f"{name}[{index}]" for index in range(length)] or [name]
+        return tuple(names)
 
     def _enablers(self, rows: list[Any]) -> Names:
         bits = self.vk.bitmasks["VkSubgroupFeatureFlagBits"].flags
@@ -178,6 +193,16 @@ class Registry:
             if member.lower() in promoted:
                 yield member, promoted[member.lower()]
 
-    def subgroups(self) -> Iterator[tuple[str, int]]:
-        for bit in self.vk.bitmasks["VkSubgroupFeatureFlagBits"].flags:
+    def bits(self, bitmask: str) -> Iterator[tuple[str, int]]:
+        for bit in self.vk.bitmasks[bitmask].flags:
             yield from ((name, bit.value) for name in (bit.name, *bit.aliases))
+
+    def guarantees(self) -> Iterator[tuple[int, Names]]:
+        found: dict[int, dict[str, None]] = {}
+        for version in self.xml.findall("feature"):
+            if "vulkan" in version.attrib["api"].split(","):
+                names = found.setdefault(int(version.attrib["number"][2:]), {})
+                for require in version.findall("require"):
+                    rows = [] if require.get("depends") else require.findall("feature")
+                    names |= dict.fromkeys(row.attrib["name"] for row in rows)
+        yield from ((minor, tuple(names)) for minor, names in found.items())

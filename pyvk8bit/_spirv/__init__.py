@@ -1,1 +1,1 @@
-"""Reads SPIR-V: its words, its declarations, and what follows from them."""
+"""The SPIR-V format, with no Vulkan policy."""

@@ -1,13 +1,20 @@
-"""Where the parts of a block lie in memory, and which of Vulkan's layout rules allow that."""
+"""Where the parts of a type lie in memory: as its decorations say, or by the standard rules."""
 
 from collections.abc import Iterable
+from math import gcd
 from operator import itemgetter
 from typing import NamedTuple
 
-from .._tables.spirv import Decoration, Op, StorageClass
+from .._tables.spirv import Decoration, Op
 from .constants import Constants
-from .module import ARRAYS, POINTERS, VECTORS, Module, Type, Variable
-from .uses import is_block
+from .module import Module, Variable
+from .types import ARRAYS, VECTORS, Type
+
+_TOO_LARGE = 1 << 64  # Types that fan out have sizes of thousands of digits.
+
+
+class UnknownLength(Exception):
+    """An array's length comes from an expression that cannot be worked out."""
 
 
 class Placed(NamedTuple):
@@ -19,24 +26,39 @@ class Placed(NamedTuple):
     row_major: bool = False
 
 
+def round_up(size: int, unit: int) -> int:
+    return size + -size % unit
+
+
+def scalar_size(type: Type) -> int:
+    """A boolean counts as 32 bits."""
+    return type.width // 8 or 4
+
+
 class Layout:
-    def __init__(self, module: Module, overrides: dict[int, int] | None = None) -> None:
+    def __init__(
+        self, module: Module, constants: Constants | None = None, widened: int = 0
+    ) -> None:
+        """Numbers of the `widened` kinds count as 32 bits."""
         self.module = module
-        self.constants = Constants(module, overrides or {})
+        self._widened = widened
+        self.constants = constants or Constants(module)
         self._members: dict[Type, list[tuple[int, Placed]]] = {}
         self._sizes: dict[Placed, int] = {}
+        self._standard_sizes: dict[Type, int] = {}
         self._alignments: dict[tuple[Placed, bool], int] = {}
         self._fitting: dict[tuple[Placed, int, bool, bool], bool] = {}
 
     def members(self, struct: Type) -> list[tuple[int, Placed]]:
         """Each member's offset, and the member."""
         if struct not in self._members:
-            members = self._members[struct] = []
+            members = []
             for index, part in enumerate(struct.parts):
-                found = self.module.member(struct, index)
+                found = self.module.decorated((struct.id, index))
                 stride = found.get(Decoration.MatrixStride, 0)
                 placed = Placed(part, stride, stride > 0 and Decoration.RowMajor in found)
                 members.append((found.get(Decoration.Offset, 0), placed))
+            self._members[struct] = members
         return self._members[struct]
 
     def element(self, whole: Placed) -> tuple[int, Placed]:
@@ -47,23 +69,29 @@ class Layout:
             return stride, Placed(part, whole.matrix_stride, whole.row_major)
         if type.op != Op.TypeMatrix:
             return whole.matrix_stride or self.size(Placed(part)), Placed(part)
-        if whole.row_major and part.parts:
-            return self.size(Placed(part.parts[0])), Placed(part, whole.matrix_stride)
+        if whole.row_major:
+            return scalar_size(part.scalar), Placed(part, whole.matrix_stride)
         return whole.matrix_stride, Placed(part)
 
     def count(self, type: Type) -> int:
-        """How many elements there are at least."""
-        if type.op in (Op.TypeVector, Op.TypeMatrix):
-            return type.operands[1]
-        if type.op in (Op.TypeArray, Op.TypeVectorIdEXT):
-            return self.constants.value(type.operands[1]) or 1
-        return 0
+        """How many elements a sequence has. A runtime array counts as empty."""
+        if not type.length:
+            return type.count if type.op in (Op.TypeVector, Op.TypeMatrix) else 0
+        if (length := self.constants.value(type.length)) is None:
+            raise UnknownLength
+        return length
 
     def size(self, placed: Placed) -> int:
-        """The end of the last byte that holds data. A runtime array counts as empty."""
+        """The end of the last byte that holds data."""
         type = placed.type
         if not type.parts:
-            return 8 if type.op in POINTERS else (type.operands or [32])[0] // 8
+            return (
+                0
+                if type.op == Op.TypeStruct
+                else 4
+                if type.narrow & self._widened
+                else scalar_size(type)
+            )
         if placed not in self._sizes:
             end = 0
             if type.op == Op.TypeStruct:
@@ -75,27 +103,43 @@ class Layout:
             self._sizes[placed] = end
         return self._sizes[placed]
 
-    def shared_size(self, variables: Iterable[Variable]) -> int:
-        """The least workgroup memory that they take. Blocks there all start at the same place."""
-        shared = [each for each in variables if each.storage == StorageClass.Workgroup]
-        aliased = any(is_block(self.module, each) for each in shared)
-        sizes = [self._packed_size(each.type) for each in shared]
-        return max(sizes) if aliased else sum(sizes)
+    def size_of_all(self, variables: Iterable[Variable]) -> int:
+        """The most that variables without offsets may take: std430, in the worst order.
 
-    def _packed_size(self, type: Type) -> int:
-        """The least memory that a type without explicit offsets can take."""
-        key = Placed(type, -1)
-        if key not in self._sizes:
-            total = 0 if type.parts else self.size(key)
+        Blocks among them have offsets, and all start at the same place.
+        """
+        blocks, sizes, alignments = [0], [], [1]
+        for each in variables:
+            if self.module.is_block(each):
+                blocks.append(self.size(Placed(each.type)))
+            else:
+                sizes.append(self._standard_size(each.type))
+                alignments.append(self._alignment(Placed(each.type), False))
+        # Two upper bounds: each but the last is padded to the largest alignment, or each is
+        # preceded by the largest gap that its own alignment allows.
+        after = sorted(-size % max(alignments) for size in sizes)[1:]
+        grain = gcd(max(alignments), *sizes)
+        before = [max(alignment - grain, 0) for alignment in alignments]
+        return max(blocks) + sum(sizes) + min(sum(after), sum(before))
+
+    def _standard_size(self, type: Type) -> int:
+        if not type.parts:
+            return self.size(Placed(type))
+        if type not in self._standard_sizes:
+            end = 0
             for part in type.parts:
-                total += self._packed_size(part) * (self.count(type) or 1)
-            self._sizes[key] = min(total, 1 << 64)
-        return self._sizes[key]
+                end = round_up(end, self._alignment(Placed(part), False)) + self._standard_size(
+                    part
+                )
+            if type.op not in VECTORS:
+                end = round_up(end, self._alignment(Placed(type), False))
+            self._standard_sizes[type] = min(end * (self.count(type) or 1), _TOO_LARGE)
+        return self._standard_sizes[type]
 
     def fits(self, placed: Placed, *, std140: bool, relaxed: bool, at: int = 0) -> bool:
         """Whether an aggregate follows std430 or std140, `at` bytes past a multiple of 16."""
         type = placed.type
-        if not type.vectors:
+        if not type.has_vectors:
             at = 0  # Only a vector's rules depend on it.
         key = placed, at, std140, relaxed
         if key not in self._fitting:
@@ -106,7 +150,7 @@ class Layout:
                 stride, element = self.element(placed)
                 step = placed.matrix_stride if type.op == Op.TypeMatrix else stride
                 good = step % self._alignment(placed, std140) == 0
-                steps = min(self.count(type) or 16, 16) if stride % 16 and type.vectors else 1
+                steps = min(self.count(type) or 16, 16) if stride % 16 and type.has_vectors else 1
                 parts = [(index * stride, element) for index in range(steps)]
             for offset, part in parts:
                 if good and part.type.parts and part.type.op not in VECTORS:
@@ -129,8 +173,7 @@ class Layout:
             elif offset % alignment:
                 return False
             if member.type.parts and member.type.op not in VECTORS and index < len(members):
-                end = offset + self.size(member)  # Nothing may sit in an aggregate's padding.
-                free = end + -end % alignment
+                free = round_up(offset + self.size(member), alignment)  # Padding stays empty.
         return True
 
     def _alignment(self, placed: Placed, std140: bool) -> int:
@@ -143,9 +186,8 @@ class Layout:
                 for _, member in self.members(type):
                     found = max(found, self._alignment(member, std140))
             elif type.op in VECTORS or (type.op == Op.TypeMatrix and placed.row_major):
-                scalar = (type.parts[0].parts or type.parts)[0]
-                found = self._alignment(Placed(scalar), std140) * min(self.count(type), 4) or 1
-                found += found // 3 if self.count(type) == 3 else 0
+                lanes = self.count(type)
+                found = self.size(Placed(type.parts[0].scalar)) * (4 if lanes > 2 else lanes or 1)
             else:
                 found = self._alignment(self.element(placed)[1], std140)
             rounded = std140 and type.op not in VECTORS

@@ -1,78 +1,32 @@
-"""The declarations of a module: capabilities, entry points, names, types and variables."""
+"""A module's declarations, and its functions once someone asks for them."""
 
-from collections.abc import Sequence
+from __future__ import annotations
+
+import copy
+from collections.abc import Iterable
+from functools import cached_property, partial
 from typing import NamedTuple
 
-from .._tables.spirv import INSTRUCTIONS, Decoration, Op, StorageClass
-from .stream import Stream, opname
+from .._tables.spirv import Decoration, Op, StorageClass
+from .binary import Binary, text, text_length
+from .ir import EXTENDED, Function, Instruction, opname, ops_of_class
+from .types import NUMBERS, POINTERS, TYPES, Type
 
 MAX_NESTING = 255
-INTEGERS, FLOATS = 1, 2
-ARRAYS = (Op.TypeArray, Op.TypeRuntimeArray)
-VECTORS = (Op.TypeVector, Op.TypeVectorIdEXT)
-_EXTENDED = (Op.ExtInst, Op.ExtInstWithForwardRefsKHR)
-POINTERS = (Op.TypePointer, Op.TypeUntypedPointerKHR)
-# Types whose first operand is the type of their elements.
-_SEQUENCES = {
-    *ARRAYS,
-    *VECTORS,
-    Op.TypeMatrix,
-    Op.TypeCooperativeMatrixKHR,
-    Op.TypeCooperativeMatrixNV,
-}
-NUMBERS = (Op.TypeInt, Op.TypeFloat)
-_COUNTED = {*NUMBERS, Op.TypeVector, Op.TypeMatrix}
-_WITH_LENGTH = {Op.TypeArray, Op.TypeVectorIdEXT}
-_NAMES = (Op.Name, Op.MemberName)
-_TYPES = {op for op, row in INSTRUCTIONS.items() if row[0].startswith("OpType") and "R" in row[2]}
-_CONSTANTS = {
-    op for op, row in INSTRUCTIONS.items() if row[1] == "Constant-Creation" and "R" in row[2]
-}
+MAX_IN_GROUP = 64
+CONSTANTS = ops_of_class("Constant-Creation") - {Op.ConstantCompositeContinuedINTEL}
+MEMBER_ANNOTATIONS = {Op.MemberDecorate, Op.MemberDecorateString, Op.MemberDecorateIdEXT}
+_ANNOTATIONS = {Op.Decorate, Op.DecorateString, Op.DecorateId, *MEMBER_ANNOTATIONS}
+_SOURCES = {Op.String, Op.Source, Op.SourceContinued, Op.SourceExtension}
 # The decorations whose one operand we read.
-_VALUED = {
-    Decoration.ArrayStride,
-    Decoration.Binding,
-    Decoration.BuiltIn,
-    Decoration.DescriptorSet,
-    Decoration.MatrixStride,
-    Decoration.Offset,
-    Decoration.SpecId,
-}
+_VALUED = {Decoration.ArrayStride, Decoration.Binding, Decoration.BuiltIn, Decoration.SpecId}
+_VALUED |= {Decoration.DescriptorSet, Decoration.MatrixStride, Decoration.Offset}
 
 Decorations = dict[int, int]
 """Each decoration with its first operand, or 0."""
-NO_DECORATIONS: Decorations = {}
-
-
-class Type:
-    __slots__ = ("bytes", "depth", "halves", "id", "op", "operands", "parts", "vectors")
-
-    def __init__(self, id: int, op: int, operands: list[int], parts: "list[Type]") -> None:
-        self.id = id
-        self.op = op
-        self.operands = operands
-        """The words after the result id."""
-        self.parts = parts
-        """A struct's members, or the one type of a sequence's elements. Pointers have none."""
-        self.depth: int = 0
-        self.bytes: int = 0
-        """Which of INTEGERS and FLOATS it holds in 8 bits, not counting what it points to."""
-        self.halves: bool = False
-        """Whether it holds 16-bit numbers."""
-        self.vectors: bool = op in VECTORS
-        if op in NUMBERS:
-            self.halves = operands[0] == 16
-            if operands[0] == 8:
-                self.bytes = INTEGERS if op == Op.TypeInt else FLOATS
-        for part in parts:
-            self.bytes |= part.bytes
-            self.halves |= part.halves
-            self.vectors |= part.vectors
-            if part.depth >= self.depth:
-                self.depth = part.depth + 1
-
-    def without_arrays(self) -> "Type":
-        return self.parts[0].without_arrays() if self.op in ARRAYS else self
+_NO_DECORATIONS: Decorations = {}
+IdOrMember = int | tuple[int, int]
+"""An id, or a struct's id and a member's index."""
 
 
 class Variable(NamedTuple):
@@ -80,74 +34,119 @@ class Variable(NamedTuple):
     storage: int
     type: Type
     """What it holds, rather than the pointer to that."""
-    initialized: bool
+    initializer: int = 0
 
 
 class EntryPoint(NamedTuple):
     name: str
     model: int
     function: int
+    signature: tuple[int, ...]
+    """The operands before the interface."""
+    interface: tuple[int, ...]
 
 
-class Module(Stream):
-    def __init__(self, data: bytes, name: str) -> None:
-        super().__init__(data, name)
+def target_of(annotation: Instruction) -> IdOrMember:
+    """For names too."""
+    op, _, _, operands = annotation
+    return (
+        (operands[0], operands[1])
+        if op in MEMBER_ANNOTATIONS or op == Op.MemberName
+        else operands[0]
+    )
+
+
+def decoration_of(annotation: Instruction) -> int:
+    return annotation.operands[2 if annotation.op in MEMBER_ANNOTATIONS else 1]
+
+
+class Module:
+    """Raises FormatError if the declarations are malformed. Only a Builder changes a module."""
+
+    def __init__(self, binary: Binary) -> None:
+        self.binary = binary
+        self.name, self.version = binary.name, binary.version
         self.capabilities: list[int] = []
         self.extensions: list[str] = []
         self.imports: dict[int, str] = {}
-        self.memory_model: int | None = None
+        self.memory_model: Instruction | None = None
         self.entry_points: list[EntryPoint] = []
-        self.modes: dict[tuple[int, int], list[int]] = {}
-        """By function and execution mode."""
-        self.decorations: dict[int, Decorations] = {}
-        self.member_decorations: dict[tuple[int, int], Decorations] = {}
+        self.modes: list[Instruction] = []
+        self.sources: list[Instruction] = []
+        self.names: list[Instruction] = []
+        self.history: list[Instruction] = []
+        self.annotations: list[Instruction] = []
+        """With each decoration group replaced by what it stands for."""
+        self.globals: list[Instruction] = []
+
+        self.decorations: dict[IdOrMember, Decorations] = {}
         self.types: dict[int, Type] = {}
-        self.constants: dict[int, int] = {}
-        """Where each one's instruction starts."""
+        self.constants: dict[int, Instruction] = {}
         self.variables: dict[int, Variable] = {}
-        self.references: list[Variable] = []
-        """Buffer references need no variable, so each pointer type stands in for one."""
-        self.functions = {self.words[at + 2]: at for at in self.find(b"f")}
-        self._names: dict[tuple[int, int | None], int] = {}
-        self._read_declarations()
-        self._check_references()
+        self.forward_pointers: set[int] = set()
+        self._groups: dict[int, list[Instruction]] = {}
+        self._read(binary.declarations())
 
-    def name_of(self, id: int, member: int | None = None) -> str:
+    @cached_property
+    def functions(self) -> dict[int, Function]:
+        values = self.binary.value_types
+        for each in self.binary.values_of(set(values.values()) - self.types.keys()):
+            self._earlier_type(each, each.type)
+        return {function.head.id: function for function in self.binary.functions()}
+
+    def copy(self) -> Module:
+        other = copy.copy(self)
+        for name, value in vars(self).items():
+            if isinstance(value, list | dict | set):
+                setattr(other, name, value.copy())
+        other.functions = {id: function.copy() for id, function in self.functions.items()}
+        return other
+
+    # Questions
+
+    def name_of(self, target: IdOrMember) -> str:
         """The debug name, or "" in a stripped module."""
-        at = self._names.get((id, member))
-        return self.string(at, 1 if member is None else 2) if at else ""
+        each = self._names.get(target)
+        return text(each.operands[1 if each.op == Op.Name else 2 :]) if each else ""
 
-    def decorated(self, id: int) -> Decorations:
-        return self.decorations.get(id, NO_DECORATIONS)
+    @cached_property
+    def _names(self) -> dict[IdOrMember, Instruction]:
+        return {target_of(each): each for each in self.names}
 
-    def member(self, struct: Type, index: int) -> Decorations:
-        return self.member_decorations.get((struct.id, index), NO_DECORATIONS)
+    def strings(self) -> dict[int, str]:
+        return {each.id: text(each.operands) for each in self.sources if each.op == Op.String}
+
+    def decorated(self, target: IdOrMember) -> Decorations:
+        return self.decorations.get(target, _NO_DECORATIONS)
 
     def pointee(self, pointer: Type) -> Type:
-        return self.types[pointer.operands[1]]
+        if not pointer.pointee:
+            raise self.binary.fault(None, f"%{pointer.id} is used as a pointer type, but is none")
+        return self.types[pointer.pointee]
 
-    def result_type(self, at: int) -> Type:
-        return self._type(at, self.words[at + 1])
+    def mode(self, entry: EntryPoint, mode: int) -> list[tuple[int, ...]]:
+        """The operands of each use of an execution mode."""
+        return [
+            each.operands[2:] for each in self.modes if each.operands[:2] == (entry.function, mode)
+        ]
 
-    def check_result_types(self) -> None:
-        """A pass over every function, which only running and lowering need."""
-        for at in self.occurrences("T", set(self.select("T")) - self.types.keys()):
-            self.result_type(at - 1)
+    def reachable(self, function: int) -> list[int]:
+        """The function, and those that it calls in any number of steps."""
+        found, seen = [function], {function}
+        for each in found:
+            found += (callee for callee in self.binary.calls[each] if callee not in seen)
+            seen.update(self.binary.calls[each])
+        return found
 
-    def is_debug_info(self, words: Sequence[int], at: int = 0) -> bool:
-        """Whether the instruction belongs to a set that changes nothing in what the shader does."""
-        is_extended = words[at] & 0xFFFF in _EXTENDED
-        return is_extended and ".DebugInfo" in self.imports.get(words[at + 3], "")
+    def instruction_set(self, each: Instruction) -> str:
+        """Of an extended instruction. Any other has ""."""
+        return self.imports.get(each.operands[0], "") if each.op in EXTENDED else ""
 
-    @property
-    def memory(self) -> list[Variable]:
-        """The variables and the buffer references."""
-        return [*self.variables.values(), *self.references]
+    def is_debug_info(self, each: Instruction) -> bool:
+        return ".DebugInfo" in self.instruction_set(each)
 
-    @property
-    def casts_addresses(self) -> bool:
-        """Whether OpBitcast may turn a buffer reference into two words and back."""
-        return self.version >= (1, 5) or "SPV_KHR_physical_storage_buffer" in self.extensions
+    def is_block(self, variable: Variable) -> bool:
+        return Decoration.Block in self.decorated(variable.type.without_arrays().id)
 
     def is_storage_buffer(self, variable: Variable) -> bool:
         """Before SPIR-V 1.3 these were Uniform variables, marked as BufferBlock."""
@@ -156,130 +155,177 @@ class Module(Stream):
             and Decoration.BufferBlock in self.decorated(variable.type.without_arrays().id)
         )
 
-    def is_read_only(self, variable: Variable) -> bool:
+    def all_members_have(self, variable: Variable, decoration: int) -> bool:
+        """Whether the variable has the decoration, or else each member of its block."""
         block = variable.type.without_arrays()
-        return Decoration.NonWritable in self.decorated(variable.id) or all(
-            Decoration.NonWritable in self.member(block, index) for index in range(len(block.parts))
+        members = [self.decorated((block.id, index)) for index in range(len(block.parts))]
+        return decoration in self.decorated(variable.id) or (
+            block.op == Op.TypeStruct and all(decoration in found for found in members)
         )
 
-    def _read_declarations(self) -> None:
-        words = self.words[: self.body].tolist()
-        for at in self.places("dno", self.body):
-            op, end = words[at] & 0xFFFF, at + (words[at] >> 16)
-            if op in _CONSTANTS:
-                self.constants[words[at + 2]] = at
-            elif op in _NAMES:
-                if words[end - 1] >> 24:
-                    raise self.fault(at, "a string has no end")
-                self._names[words[at + 1], None if op == Op.Name else words[at + 2]] = at
-            elif op in _TYPES:
-                self._read_type(at, op, words[at + 1], words[at + 2 : end])
-            elif op == Op.Decorate:
-                found = self.decorations.setdefault(words[at + 1], {})
-                self._decorate(at, found, words[at + 2 : end])
-            elif op == Op.MemberDecorate:
-                found = self.member_decorations.setdefault((words[at + 1], words[at + 2]), {})
-                self._decorate(at, found, words[at + 3 : end])
-            elif op in (Op.Variable, Op.UntypedVariableKHR):
-                self._read_variable(at, op, words[at + 1 : end])
-            else:
-                self._read_rare(at, op, words[at + 1 : end])
+    def references(self) -> list[Variable]:
+        """Buffer references need no variable, so each of their pointer types stands in for one."""
+        storage = StorageClass.PhysicalStorageBuffer
+        pointers = (
+            type for type in self.types.values() if type.storage == storage and type.pointee
+        )
+        return [Variable(type.id, storage, self.pointee(type)) for type in pointers]
 
-    def _read_rare(self, at: int, op: int, operands: list[int]) -> None:
-        if op in (Op.Extension, Op.ExtInstImport, Op.String) and operands[-1] >> 24:
-            raise self.fault(at, "a string has no end")
-        match op:
-            case Op.Capability:
-                self.capabilities.append(operands[0])
-            case Op.Extension:
-                self.extensions.append(self.string(at, 0))
-            case Op.ExtInstImport:
-                self.imports[operands[0]] = self.string(at, 1)
-            case Op.MemoryModel:
-                self.memory_model = operands[1]
-            case Op.EntryPoint:
-                if min(operands[2:]) >> 24:
-                    raise self.fault(at, "a string has no end")
-                self.entry_points.append(EntryPoint(self.string(at, 2), operands[0], operands[1]))
-                self._require_function(at, operands[1])
-            case Op.ExecutionMode | Op.ExecutionModeId:
-                self.modes[operands[0], operands[1]] = operands[2:]
-            case Op.TypeForwardPointer if operands[0] not in self.types:
-                self.types[operands[0]] = Type(operands[0], op, [operands[1]], [])
-            case Op.GroupDecorate | Op.GroupMemberDecorate:
-                group = self.decorated(operands[0])
-                if len(group) > 64:
-                    raise self.fault(at, "a decoration group has more than 64 decorations")
-                if op == Op.GroupDecorate:
-                    for target in operands[1:]:
-                        self.decorations.setdefault(target, {}).update(group)
-                else:
-                    for member in zip(operands[1::2], operands[2::2], strict=False):
-                        self.member_decorations.setdefault(member, {}).update(group)
+    def memory(self) -> list[Variable]:
+        return [*self.variables.values(), *self.references()]
 
-    def _decorate(self, at: int, target: Decorations, operands: list[int]) -> None:
-        if len(operands) < 2 and operands[0] in _VALUED:
-            raise self.fault(at, "a decoration lacks its value")
-        target[operands[0]] = operands[1] if len(operands) > 1 else 0
+    # Reading
 
-    def _type(self, at: int, id: int) -> Type:
-        """Types must be declared before use, so none can hold itself."""
-        if id not in self.types:
-            if self.all_known:
-                user = opname(self.words[at] & 0xFFFF)
-                raise self.fault(at, f"{user} uses %{id}, which is not a type declared before it")
-            self.types[id] = Type(id, Op.Nop, [], [])  # Newer than our grammar.
-        return self.types[id]
-
-    def _read_type(self, at: int, op: int, id: int, operands: list[int]) -> None:
-        parts = []
-        if op == Op.TypePointer:
-            pointee = self._type(at, operands[1])
-            if operands[0] == StorageClass.PhysicalStorageBuffer:
-                self.references.append(Variable(id, operands[0], pointee, False))
-        elif op == Op.TypeStruct:
-            parts = [self._type(at, part) for part in operands]
-        elif op in _SEQUENCES:
-            parts = [self._type(at, operands[0])]
-        declared = Type(id, op, operands, parts)
-        if op in _COUNTED:
-            count = operands[1 if parts else 0]
-            if not 0 < count <= 0xFFFF or declared.depth > (op == Op.TypeMatrix) + 1:
-                raise self.fault(at, f"{opname(op)} has an impossible size or element type")
-        elif op in _WITH_LENGTH and operands[1] not in self.constants:
-            raise self.fault(at, f"the length of {opname(op)} is not a constant")
-        if declared.depth > MAX_NESTING:
-            raise self.fault(at, f"types nest deeper than {MAX_NESTING}", "Flatten them.")
-        known = self.types.setdefault(id, declared)
-        if known is not declared:  # A forward pointer, which earlier structs hold already.
-            if op not in POINTERS:
-                raise self.fault(at, f"%{id} is used before its declaration, yet is no pointer")
-            known.op, known.operands = op, operands
-
-    def _read_variable(self, at: int, op: int, operands: list[int]) -> None:
-        pointer, id, storage = self._type(at, operands[0]), operands[1], operands[2]
-        if pointer.op != POINTERS[op != Op.Variable] or pointer.operands[0] != storage:
-            raise self.fault(
-                at, f"variable %{id} does not have a pointer type of its storage class"
-            )
-        if op == Op.Variable:
-            self.variables[id] = Variable(id, storage, self.pointee(pointer), len(operands) > 3)
-        elif len(operands) > 3:
-            self.variables[id] = Variable(
-                id, storage, self._type(at, operands[3]), len(operands) > 4
-            )
-
-    def _require_function(self, at: int, id: int) -> None:
-        if id not in self.functions:
-            raise self.fault(at, f"function %{id} is not there: the module may be cut short")
-
-    def _check_references(self) -> None:
+    def _read(self, declarations: Iterable[Instruction]) -> None:
+        for each in declarations:
+            op = each.op
+            if op in CONSTANTS:
+                self.globals.append(each)
+                self.constants[each.id] = each
+            elif op in _ANNOTATIONS:
+                self.annotate(each)
+            elif op == Op.Name or op == Op.MemberName:
+                self.names.append(self._with_ended_text(each))
+            elif op in TYPES or not self._read_preamble(each):
+                self.globals.append(each)
+                self.declare(each)
         for missing, absent in (
             ("OpCapability", not self.capabilities),
-            ("OpMemoryModel", self.memory_model is None),
+            ("OpMemoryModel", not self.memory_model),
             ("OpEntryPoint", not self.entry_points),
         ):
             if absent:
-                raise self.fault(self.body, f"the functions start with no {missing} before them")
-        for at in self.find(b"c"):
-            self._require_function(at, self.words[at + 3])
+                raise self.binary.fault(None, f"the functions start with no {missing} before them")
+
+    def _read_preamble(self, each: Instruction) -> bool:
+        """False for an instruction that belongs with the types and the variables."""
+        match each.op:
+            case Op.Capability:
+                self.capabilities.append(each.operands[0])
+            case Op.Extension:
+                self.extensions.append(text(self._with_ended_text(each).operands))
+            case Op.ExtInstImport:
+                self.imports[each.id] = text(self._with_ended_text(each).operands)
+            case Op.MemoryModel:
+                self.memory_model = each
+            case Op.EntryPoint:
+                self._read_entry_point(each)
+            case Op.ExecutionMode | Op.ExecutionModeId | Op.SamplerImageAddressingModeNV:
+                self.modes.append(each)
+            case op if op in _SOURCES:
+                self.sources.append(self._with_ended_text(each) if op == Op.String else each)
+            case Op.ModuleProcessed:
+                self.history.append(each)
+            case Op.DecorationGroup:
+                self._groups.setdefault(each.id, [])
+            case Op.GroupDecorate | Op.GroupMemberDecorate:
+                self._apply_group(each)
+            case _:
+                return False
+        return True
+
+    def _with_ended_text(self, each: Instruction) -> Instruction:
+        if each.operands[-1] >> 24:
+            raise self.binary.fault(each, "a string has no end")
+        return each
+
+    def _read_entry_point(self, each: Instruction) -> None:
+        model, function, *rest = each.operands
+        if not (length := text_length(rest)):
+            raise self.binary.fault(each, "a string has no end")
+        if function not in self.binary.calls:
+            problem = f"function %{function} is not there: the module may be cut short"
+            raise self.binary.fault(each, problem)
+        signature, interface = each.operands[: 2 + length], each.operands[2 + length :]
+        self.entry_points.append(EntryPoint(text(rest), model, function, signature, interface))
+
+    def add_name(self, each: Instruction) -> None:
+        self.names.append(each)
+        self._names[target_of(each)] = each
+
+    def annotate(self, each: Instruction) -> None:
+        target, operands = (
+            target_of(each),
+            each.operands[2 if each.op in MEMBER_ANNOTATIONS else 1 :],
+        )
+        if len(operands) == 1 and operands[0] in _VALUED:
+            raise self.binary.fault(each, "a decoration lacks its value")
+        self.annotations.append(each)
+        # Replaced, not changed, since a copy of the module shares it.
+        found = self.decorations.get(target, _NO_DECORATIONS)
+        self.decorations[target] = found | {operands[0]: operands[1] if len(operands) > 1 else 0}
+        if len(found) > MAX_IN_GROUP:
+            raise self.binary.fault(each, f"one id has more than {MAX_IN_GROUP} decorations")
+
+    def _apply_group(self, each: Instruction) -> None:
+        group, *targets = each.operands
+        if group not in self._groups:
+            raise self.binary.fault(each, f"%{group} is no decoration group")
+        if not self._groups[group]:
+            own = {decoration_of(a): a for a in self.annotations if a.operands[0] == group}
+            self._groups[group] = list(own.values())
+        for op, _, _, (_, *decoration) in self._groups[group]:
+            if each.op == Op.GroupDecorate:
+                for target in targets:
+                    self.annotate(Instruction(op, 0, 0, (target, *decoration)))
+            else:
+                op = Op.MemberDecorateString if op == Op.DecorateString else Op.MemberDecorate
+                for member in zip(targets[::2], targets[1::2], strict=False):
+                    self.annotate(Instruction(op, 0, 0, (*member, *decoration)))
+
+    def declare(self, each: Instruction) -> None:
+        """Take note of what one of the globals defines."""
+        if each.op in CONSTANTS:
+            self.constants[each.id] = each
+        elif each.op in TYPES:
+            self._declare_type(each)
+        elif each.op == Op.TypeForwardPointer and each.operands[0] not in self.types:
+            id, storage = each.operands
+            self.forward_pointers.add(id)
+            self.types[id] = Type(Instruction(each.op, 0, id, (storage,)), self.types.__getitem__)
+        elif each.op in (Op.Variable, Op.UntypedVariableKHR):
+            self._declare_variable(each)
+
+    def _earlier_type(self, user: Instruction, id: int) -> Type:
+        """Types must be declared before use, so none can hold itself."""
+        if id not in self.types:
+            if self.binary.all_known:
+                problem = f"{opname(user.op)} uses %{id}, which is not a type declared before it"
+                raise self.binary.fault(user, problem)
+            self.types[id] = Type(Instruction(Op.Nop, 0, id, ()), self.types.__getitem__)
+        return self.types[id]
+
+    def _declare_type(self, each: Instruction) -> None:
+        type, fault = Type(each, partial(self._earlier_type, each)), self.binary.fault
+        if type.op in (*NUMBERS, Op.TypeVector, Op.TypeMatrix) and not _is_possible(type):
+            raise fault(each, f"{opname(each.op)} has an impossible size or element type")
+        if type.op in (Op.TypeArray, Op.TypeVectorIdEXT) and type.length not in self.constants:
+            raise fault(each, f"the length of {opname(each.op)} is not a constant")
+        if type.depth > MAX_NESTING:
+            raise fault(each, f"types nest deeper than {MAX_NESTING}", "Flatten them.")
+        known = self.types.get(each.id)
+        if known and known.op == Op.TypeForwardPointer:  # Earlier structs hold it already.
+            if type.op not in POINTERS:
+                raise fault(each, f"%{each.id} is used before its declaration, yet is no pointer")
+            vars(known).update(vars(type))
+        else:
+            self.types[each.id] = type
+
+    def _declare_variable(self, each: Instruction) -> None:
+        pointer, (storage, *rest) = self._earlier_type(each, each.type), each.operands
+        if pointer.op != POINTERS[each.op != Op.Variable] or pointer.storage != storage:
+            problem = f"variable %{each.id} does not have a pointer type of its storage class"
+            raise self.binary.fault(each, problem)
+        if each.op == Op.Variable:
+            self.variables[each.id] = Variable(each.id, storage, self.pointee(pointer), *rest)
+        elif rest:
+            held = self._earlier_type(each, rest[0])
+            self.variables[each.id] = Variable(each.id, storage, held, *rest[1:])
+
+
+def _is_possible(type: Type) -> bool:
+    if not type.parts:
+        return 0 < type.width <= 128
+    if type.op == Op.TypeMatrix:
+        return 2 <= type.count <= 4 and type.parts[0].op == Op.TypeVector
+    return 0 < type.count <= 0xFFFF and not type.parts[0].parts

@@ -268,8 +268,13 @@ STRUCTS: dict[str, tuple[int, tuple[str, ...], tuple[str, ...]]] = {
     'VkPhysicalDeviceRayTracingPipelineFeaturesKHR': (1000347000, ('VK_KHR_ray_tracing_pipeline',), ('rayTracingPipeline', 'rayTracingPipelineShaderGroupHandleCaptureReplay', 'rayTracingPipelineShaderGroupHandleCaptureReplayMixed', 'rayTracingPipelineTraceRaysIndirect', 'rayTraversalPrimitiveCulling')),
     'VkPhysicalDeviceRayQueryFeaturesKHR': (1000348013, ('VK_KHR_ray_query',), ('rayQuery',)),
     'VkPhysicalDeviceMeshShaderFeaturesEXT': (1000328000, ('VK_EXT_mesh_shader',), ('taskShader', 'meshShader', 'multiviewMeshShader', 'primitiveFragmentShadingRateMeshShader', 'meshShaderQueries')),
-    'VkPhysicalDeviceSubgroupProperties': (1000094000, ('VK_VERSION_1_1',), ('subgroupSize', 'supportedStages', 'supportedOperations', 'quadOperationsInAllStages')),
+    'VkPhysicalDeviceSubgroupProperties': (1000094000, ('VK_VERSION_1_1',), ('subgroupSize', 'subgroupSupportedStages', 'subgroupSupportedOperations', 'subgroupQuadOperationsInAllStages')),
     'VkPhysicalDeviceFloatControlsProperties': (1000197000, ('VK_VERSION_1_2', 'VK_KHR_shader_float_controls'), ('denormBehaviorIndependence', 'roundingModeIndependence', 'shaderSignedZeroInfNanPreserveFloat16', 'shaderSignedZeroInfNanPreserveFloat32', 'shaderSignedZeroInfNanPreserveFloat64', 'shaderDenormPreserveFloat16', 'shaderDenormPreserveFloat32', 'shaderDenormPreserveFloat64', 'shaderDenormFlushToZeroFloat16', 'shaderDenormFlushToZeroFloat32', 'shaderDenormFlushToZeroFloat64', 'shaderRoundingModeRTEFloat16', 'shaderRoundingModeRTEFloat32', 'shaderRoundingModeRTEFloat64', 'shaderRoundingModeRTZFloat16', 'shaderRoundingModeRTZFloat32', 'shaderRoundingModeRTZFloat64')),
+    'VkPhysicalDeviceDescriptorIndexingProperties': (1000161002, ('VK_VERSION_1_2', 'VK_EXT_descriptor_indexing'), ('maxUpdateAfterBindDescriptorsInAllPools', 'shaderUniformBufferArrayNonUniformIndexingNative', 'shaderSampledImageArrayNonUniformIndexingNative', 'shaderStorageBufferArrayNonUniformIndexingNative', 'shaderStorageImageArrayNonUniformIndexingNative', 'shaderInputAttachmentArrayNonUniformIndexingNative', 'robustBufferAccessUpdateAfterBind', 'quadDivergentImplicitLod', 'maxPerStageDescriptorUpdateAfterBindSamplers', 'maxPerStageDescriptorUpdateAfterBindUniformBuffers', 'maxPerStageDescriptorUpdateAfterBindStorageBuffers', 'maxPerStageDescriptorUpdateAfterBindSampledImages', 'maxPerStageDescriptorUpdateAfterBindStorageImages', 'maxPerStageDescriptorUpdateAfterBindInputAttachments', 'maxPerStageUpdateAfterBindResources', 'maxDescriptorSetUpdateAfterBindSamplers', 'maxDescriptorSetUpdateAfterBindUniformBuffers', 'maxDescriptorSetUpdateAfterBindUniformBuffersDynamic', 'maxDescriptorSetUpdateAfterBindStorageBuffers', 'maxDescriptorSetUpdateAfterBindStorageBuffersDynamic', 'maxDescriptorSetUpdateAfterBindSampledImages', 'maxDescriptorSetUpdateAfterBindStorageImages', 'maxDescriptorSetUpdateAfterBindInputAttachments')),
+    'VkPhysicalDeviceMeshShaderPropertiesEXT': (1000328001, ('VK_EXT_mesh_shader',), ('maxTaskWorkGroupTotalCount', 'maxTaskWorkGroupCount[0]', 'maxTaskWorkGroupCount[1]', 'maxTaskWorkGroupCount[2]', 'maxTaskWorkGroupInvocations', 'maxTaskWorkGroupSize[0]', 'maxTaskWorkGroupSize[1]', 'maxTaskWorkGroupSize[2]', 'maxTaskPayloadSize', 'maxTaskSharedMemorySize', 'maxTaskPayloadAndSharedMemorySize', 'maxMeshWorkGroupTotalCount', 'maxMeshWorkGroupCount[0]', 'maxMeshWorkGroupCount[1]', 'maxMeshWorkGroupCount[2]', 'maxMeshWorkGroupInvocations', 'maxMeshWorkGroupSize[0]', 'maxMeshWorkGroupSize[1]', 'maxMeshWorkGroupSize[2]', 'maxMeshSharedMemorySize', 'maxMeshPayloadAndSharedMemorySize', 'maxMeshOutputMemorySize', 'maxMeshPayloadAndOutputMemorySize', 'maxMeshOutputComponents', 'maxMeshOutputVertices', 'maxMeshOutputPrimitives', 'maxMeshOutputLayers', 'maxMeshMultiviewViewCount', 'meshOutputPerVertexGranularity', 'meshOutputPerPrimitiveGranularity', 'maxPreferredTaskWorkGroupInvocations', 'maxPreferredMeshWorkGroupInvocations', 'prefersLocalInvocationVertexOutput', 'prefersLocalInvocationPrimitiveOutput', 'prefersCompactVertexOutput', 'prefersCompactPrimitiveOutput')),
+    'VkPhysicalDeviceComputeShaderDerivativesPropertiesKHR': (1000511000, ('VK_KHR_compute_shader_derivatives',), ('meshAndTaskShaderDerivatives',)),
+    'VkPhysicalDeviceCooperativeMatrixPropertiesKHR': (1000506002, ('VK_KHR_cooperative_matrix',), ('cooperativeMatrixSupportedStages',)),
+    'VkPhysicalDeviceShaderLongVectorPropertiesEXT': (1000635001, ('VK_EXT_shader_long_vector',), ('maxVectorComponents',)),
 }
 
 # Older names of structs.
@@ -337,6 +342,7 @@ ALIASES: dict[str, str] = {
     'VkPhysicalDeviceFragmentDensityMapOffsetFeaturesQCOM': 'VkPhysicalDeviceFragmentDensityMapOffsetFeaturesEXT',
     'VkPhysicalDeviceMemoryDecompressionFeaturesNV': 'VkPhysicalDeviceMemoryDecompressionFeaturesEXT',
     'VkPhysicalDeviceFloatControlsPropertiesKHR': 'VkPhysicalDeviceFloatControlsProperties',
+    'VkPhysicalDeviceDescriptorIndexingPropertiesEXT': 'VkPhysicalDeviceDescriptorIndexingProperties',
 }
 
 # Members that need a vendor suffix to be unique.
@@ -352,6 +358,9 @@ RENAMED: dict[tuple[str, str], str] = {
     ('VkPhysicalDeviceMeshShaderFeaturesNV', 'meshShader'): 'meshShaderNV',
     ('VkPhysicalDeviceDeviceGeneratedCommandsFeaturesNV', 'deviceGeneratedCommands'): 'deviceGeneratedCommandsNV',
     ('VkPhysicalDeviceRayTracingInvocationReorderFeaturesNV', 'rayTracingInvocationReorder'): 'rayTracingInvocationReorderNV',
+    ('VkPhysicalDeviceSubgroupProperties', 'supportedStages'): 'subgroupSupportedStages',
+    ('VkPhysicalDeviceSubgroupProperties', 'supportedOperations'): 'subgroupSupportedOperations',
+    ('VkPhysicalDeviceSubgroupProperties', 'quadOperationsInAllStages'): 'subgroupQuadOperationsInAllStages',
 }
 
 # Feature: the features to enable with it.
@@ -970,6 +979,45 @@ SUBGROUP_BITS: dict[str, int] = {
     'VK_SUBGROUP_FEATURE_ROTATE_CLUSTERED_BIT_KHR': 1024,
     'VK_SUBGROUP_FEATURE_PARTITIONED_BIT_EXT': 256,
     'VK_SUBGROUP_FEATURE_PARTITIONED_BIT_NV': 256,
+}
+
+# Shader stages.
+STAGE_BITS: dict[str, int] = {
+    'VK_SHADER_STAGE_VERTEX_BIT': 1,
+    'VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT': 2,
+    'VK_SHADER_STAGE_TESSELLATION_EVALUATION_BIT': 4,
+    'VK_SHADER_STAGE_GEOMETRY_BIT': 8,
+    'VK_SHADER_STAGE_FRAGMENT_BIT': 16,
+    'VK_SHADER_STAGE_COMPUTE_BIT': 32,
+    'VK_SHADER_STAGE_ALL_GRAPHICS': 31,
+    'VK_SHADER_STAGE_ALL': 2147483647,
+    'VK_SHADER_STAGE_RAYGEN_BIT_KHR': 256,
+    'VK_SHADER_STAGE_RAYGEN_BIT_NV': 256,
+    'VK_SHADER_STAGE_ANY_HIT_BIT_KHR': 512,
+    'VK_SHADER_STAGE_ANY_HIT_BIT_NV': 512,
+    'VK_SHADER_STAGE_CLOSEST_HIT_BIT_KHR': 1024,
+    'VK_SHADER_STAGE_CLOSEST_HIT_BIT_NV': 1024,
+    'VK_SHADER_STAGE_MISS_BIT_KHR': 2048,
+    'VK_SHADER_STAGE_MISS_BIT_NV': 2048,
+    'VK_SHADER_STAGE_INTERSECTION_BIT_KHR': 4096,
+    'VK_SHADER_STAGE_INTERSECTION_BIT_NV': 4096,
+    'VK_SHADER_STAGE_CALLABLE_BIT_KHR': 8192,
+    'VK_SHADER_STAGE_CALLABLE_BIT_NV': 8192,
+    'VK_SHADER_STAGE_TASK_BIT_EXT': 64,
+    'VK_SHADER_STAGE_TASK_BIT_NV': 64,
+    'VK_SHADER_STAGE_MESH_BIT_EXT': 128,
+    'VK_SHADER_STAGE_MESH_BIT_NV': 128,
+    'VK_SHADER_STAGE_SUBPASS_SHADING_BIT_HUAWEI': 16384,
+    'VK_SHADER_STAGE_CLUSTER_CULLING_BIT_HUAWEI': 524288,
+}
+
+# Minor version: the features that it is the first to guarantee.
+GUARANTEED: dict[int, tuple[str, ...]] = {
+    0: ('robustBufferAccess',),
+    1: ('multiview',),
+    2: ('subgroupBroadcastDynamicId', 'imagelessFramebuffer', 'uniformBufferStandardLayout', 'shaderSubgroupExtendedTypes', 'separateDepthStencilLayouts', 'hostQueryReset', 'timelineSemaphore'),
+    3: ('shaderTerminateInvocation', 'shaderDemoteToHelperInvocation', 'privateData', 'pipelineCreationCacheControl', 'synchronization2', 'shaderZeroInitializeWorkgroupMemory', 'robustImageAccess', 'subgroupSizeControl', 'computeFullSubgroups', 'dynamicRendering', 'shaderIntegerDotProduct', 'maintenance4', 'vulkanMemoryModel', 'vulkanMemoryModelDeviceScope', 'inlineUniformBlock', 'bufferDeviceAddress'),
+    4: ('fullDrawIndexUint32', 'imageCubeArray', 'independentBlend', 'sampleRateShading', 'drawIndirectFirstInstance', 'depthClamp', 'depthBiasClamp', 'samplerAnisotropy', 'fragmentStoresAndAtomics', 'shaderStorageImageExtendedFormats', 'shaderUniformBufferArrayDynamicIndexing', 'shaderSampledImageArrayDynamicIndexing', 'shaderStorageBufferArrayDynamicIndexing', 'shaderStorageImageArrayDynamicIndexing', 'shaderImageGatherExtended', 'shaderInt16', 'largePoints', 'samplerYcbcrConversion', 'storageBuffer16BitAccess', 'variablePointers', 'variablePointersStorageBuffer', 'samplerMirrorClampToEdge', 'scalarBlockLayout', 'shaderUniformTexelBufferArrayDynamicIndexing', 'shaderStorageTexelBufferArrayDynamicIndexing', 'shaderInt8', 'storageBuffer8BitAccess', 'globalPriorityQuery', 'shaderSubgroupRotate', 'shaderSubgroupRotateClustered', 'shaderFloatControls2', 'shaderExpectAssume', 'bresenhamLines', 'vertexAttributeInstanceRateDivisor', 'indexTypeUint8', 'maintenance5', 'pushDescriptor', 'dynamicRenderingLocalRead', 'maintenance6', 'pipelineRobustness'),
 }
 
 # Capability: its name, those it implies, and the Vulkan names of which one suffices.
