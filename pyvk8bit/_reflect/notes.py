@@ -1,0 +1,90 @@
+"""What a shader's author would want to know about its declarations."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from .._spirv.module import Module
+from .._spirv.types import INT8
+from .._tables.spirv import PREREQUISITES, Capability, StorageClass
+from .._text import dotted
+from .._vulkan.feature import BY_NAME
+from . import narrow
+from .uses import holders
+
+_GLSLANG = (8, 13)  # Khronos's numbers for glslang, and for shaderc, which wraps it.
+# Vulkan has rules for these that the module alone does not show to be met.
+_UNJUDGED = {
+    Capability.CooperativeMatrixKHR: "shapes of cooperative matrices",
+    Capability.CooperativeMatrixNV: "shapes of cooperative matrices",
+    Capability.CooperativeVectorNV: "types and stages of cooperative vectors",
+    Capability.TensorsARM: "stages and sizes of tensor accesses",
+    Capability.TransformFeedback: "limits of transform feedback",
+    Capability.MeshShadingNV: "limits of VK_NV_mesh_shader",
+    Capability.MeshShadingEXT: "limits on the memory of mesh outputs",
+    Capability.DescriptorHeapEXT: "alignments of descriptors in heaps",
+    Capability.ShaderEnqueueAMDX: "limits of execution graphs",
+    Capability.TileShadingQCOM: "attachments and rates of tile shading",
+}
+# Their extensions are defined against SPIR-V 1.4 or later.
+_NEED_SPIRV_1_4 = {
+    Capability.RayTracingKHR,
+    Capability.RayQueryKHR,
+    Capability.MeshShadingEXT,
+    Capability.WorkgroupMemoryExplicitLayoutKHR,
+    Capability.CooperativeMatrixTensorAddressingNV,
+    Capability.CooperativeVectorNV,
+}
+NEWER_VERSIONS = frozenset({"VK_VERSION_1_2", "VK_VERSION_1_3", "maintenance4"})
+"""The needs that come with building for a newer Vulkan. Compilers then use LocalSizeId too."""
+
+
+class Note(NamedTuple):
+    kind: str
+    """For programs."""
+    text: str
+
+
+def _retarget_hint(module: Module) -> str:
+    return " (--target-env vulkan1.1)" * (module.binary.generator in _GLSLANG)
+
+
+def rebuild_instruction(module: Module) -> str:
+    """Empty unless it is newer than SPIR-V 1.3, yet has nothing that needs to be."""
+    if module.version <= (1, 3):
+        return ""
+    for capability in narrow.with_implied(module.capabilities):
+        minor, extensions, _ = PREREQUISITES.get(("Capability", capability), (0, (), ()))
+        if capability in _NEED_SPIRV_1_4 or (minor > 3 and not extensions):
+            return ""
+    return (
+        f"Nothing in it needs SPIR-V {dotted(module.version)}: "
+        f"build it for Vulkan 1.1{_retarget_hint(module)}"
+    )
+
+
+def notes(module: Module) -> Iterator[Note]:
+    declared = narrow.features_of(module.capabilities) & BY_NAME.keys()
+    needed = narrow.stored(module) & BY_NAME.keys()
+    untyped = Capability.UntypedPointersKHR in module.capabilities
+    others = narrow.features_of(each for each in module.capabilities if each != Capability.Int8)
+    int8 = narrow.ARITHMETIC[INT8]
+    if int8 in others or narrow.computes_with(module, INT8):
+        needed.add(int8)
+    for name in narrow.in_order(() if untyped else declared - needed):
+        yield Note(
+            "unused", f"The capability for {name} is declared but unused. Lowering drops it."
+        )
+    for name in narrow.in_order(needed - declared):
+        yield Note("undeclared", f"{name} is needed, but its capability is not declared.")
+    uniforms = [each for each in holders(module) if each.storage == StorageClass.Uniform]
+    if uniforms and all(map(module.is_storage_buffer, uniforms)):
+        advice = f"Building for Vulkan 1.1{_retarget_hint(module)} would drop the need for"
+        yield Note("retarget", f"{advice} {narrow.UNIFORM_ACCESS[8]}.")
+    if untyped:
+        yield Note("inexact", "With untyped pointers, only the declared capabilities are certain.")
+    for what in dict.fromkeys(_UNJUDGED[each] for each in module.capabilities if each in _UNJUDGED):
+        yield Note("unjudged", f"The {what} are not judged.")
+    if module.binary.swapped:
+        yield Note(
+            "byte-swapped", "The file is byte-swapped. Give Vulkan Shader.code, not the file."
+        )

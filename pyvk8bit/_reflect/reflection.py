@@ -1,0 +1,118 @@
+"""All that is worked out from one module, each part when it is first asked for."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+from .._spirv.constants import Constants
+from .._spirv.module import EntryPoint, Module
+from .._tables.spirv import Scope
+from .._vulkan.facts import brought_by, version_of
+from .._vulkan.feature import BY_NAME, NONE, Feature
+from .._vulkan.limits import LIMITS, Demand, Test
+from .._vulkan.requirements import Need, Requirements
+from . import narrow, specialization
+from .rules import RULES, instructions
+from .rules.subject import Subject
+from .specialization import Packed
+from .uses import Use, list_uses
+
+# By SPIR-V's minor version. The specification has this in prose only.
+_VERSIONS: list[Need] = [
+    ("VK_VERSION_1_0",),
+    *[("VK_VERSION_1_1",)] * 3,
+    ("VK_VERSION_1_2", "VK_KHR_spirv_1_4"),
+    ("VK_VERSION_1_2",),
+    ("VK_VERSION_1_3",),
+]
+
+
+class Reflection:
+    def __init__(self, module: Module) -> None:
+        self.module = module
+
+    def subject(self, constants: Packed = (), entries: Sequence[EntryPoint] = ()) -> Subject:
+        if not constants and not entries:
+            return self._at_defaults
+        values = Constants(self.module, specialization.as_bits(constants))
+        return Subject(self.module, values, entries or self.module.entry_points)
+
+    @cached_property
+    def _at_defaults(self) -> Subject:
+        return Subject(self.module, Constants(self.module), self.module.entry_points)
+
+    @cached_property
+    def _needs(self) -> list[Need]:
+        found = (need for rule in RULES if rule.needs for need in rule.needs(self._at_defaults))
+        return list(dict.fromkeys(found))
+
+    @cached_property
+    def narrow_features(self) -> frozenset[str]:
+        return frozenset(
+            narrow.closed({need[0] for need in self._needs if need[0] in narrow.NARROW})
+        )
+
+    @cached_property
+    def features(self) -> Feature:
+        return Feature(sum(BY_NAME.get(name, NONE).value for name in self.narrow_features))
+
+    @cached_property
+    def others(self) -> tuple[Need, ...]:
+        """Its needs besides `features`, without what is bound to come with the rest."""
+        minor = self.module.version[1]
+        version = _VERSIONS[minor] if minor < len(_VERSIONS) else (f"SPIR-V 1.{minor}",)
+        floor = version_of(version[0]) if len(version) == 1 else (1, 1)
+        needs = [*self._needs, *((name,) for name in narrow.in_order(self.narrow_features))]
+        certain = set[str]().union(*(set.intersection(*map(brought_by, need)) for need in needs))
+        singles = {need[0] for need in needs if len(need) == 1}
+
+        def is_implied(name: str, need: Need) -> bool:
+            asked = version_of(name)
+            in_core = bool(asked and floor and asked <= floor)
+            return (
+                in_core or name in BY_NAME or name in certain or (len(need) > 1 and name in singles)
+            )
+
+        kept = [need for need in needs if not any(is_implied(name, need) for name in need)]
+        return tuple(dict.fromkeys(kept + ([version] if minor else [])))
+
+    @cached_property
+    def _requirements(self) -> Requirements:
+        return Requirements(self.features, self.others, demands(self._at_defaults))
+
+    def requirements(self, constants: Packed = ()) -> Requirements:
+        if not constants:
+            return self._requirements
+        return Requirements(self.features, self.others, demands(self.subject(constants)))
+
+    @cached_property
+    def uses_device_scope(self) -> bool:
+        return Scope.Device in instructions.memory_scopes(self._at_defaults)
+
+    @cached_property
+    def uses(self) -> tuple[Use, ...]:
+        return list_uses(self.module)
+
+    @cached_property
+    def constants(self) -> dict[int | str, specialization.Constant]:
+        return specialization.list_constants(self.module)
+
+    def pack(self, values: Mapping[Any, float] | None) -> Packed:
+        return specialization.pack(self.module.name, self.constants, values) if values else ()
+
+
+def demands(subject: Subject) -> Iterable[Demand]:
+    """The hardest on each limit. One that cannot be specialized is kept beside one that can."""
+    hardest: dict[tuple[str, bool], Demand] = {}
+    for new in (each for rule in RULES if rule.demands for each in rule.demands(subject)):
+        key, test = (new.limit, new.specializable), LIMITS[new.limit].test
+        old = hardest.get(key, new)
+        if old.amount is None or new.amount is None:
+            hardest[key] = new._replace(amount=None)
+        elif test is Test.has_bits:
+            hardest[key] = new._replace(amount=old.amount | new.amount)
+        elif test is Test.one_of:
+            hardest[key] = new._replace(amount=old.amount & new.amount)
+        else:
+            hardest[key] = old if test.holds(old.amount, new.amount) else new
+    return [each for each in hardest.values() if each.amount != 0]

@@ -1,0 +1,225 @@
+"""The demands that an entry point's workgroups, memory and interface make on a GPU's limits."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+
+from ..._spirv.layout import Placed, UnknownLength, round_up
+from ..._spirv.module import Variable
+from ..._spirv.types import ARRAYS, Type
+from ..._tables.spirv import Decoration, ExecutionMode, ExecutionModel, Op, StorageClass
+from ..._vulkan.limits import Demand
+from .. import interface
+from ..interface import Descriptor
+from .subject import Subject
+
+_WORKGROUPS = {
+    ExecutionModel.GLCompute: "Compute",
+    ExecutionModel.TaskEXT: "Task",
+    ExecutionModel.MeshEXT: "Mesh",
+}
+_COUNTED_AS = {
+    Descriptor.UniformBuffer: ["UniformBuffers"],
+    Descriptor.StorageBuffer: ["StorageBuffers"],
+    Descriptor.Sampler: ["Samplers"],
+    Descriptor.SampledImage: ["SampledImages"],
+    Descriptor.CombinedImageSampler: ["Samplers", "SampledImages"],
+    Descriptor.StorageImage: ["StorageImages"],
+    Descriptor.UniformTexelBuffer: ["SampledImages"],
+    Descriptor.StorageTexelBuffer: ["StorageImages"],
+    Descriptor.InputAttachment: ["InputAttachments"],
+}
+_MODE_LIMITS = {
+    (ExecutionModel.MeshEXT, ExecutionMode.OutputVertices): "maxMeshOutputVertices",
+    (ExecutionModel.MeshEXT, ExecutionMode.OutputPrimitivesEXT): "maxMeshOutputPrimitives",
+    (ExecutionModel.Geometry, ExecutionMode.OutputVertices): "maxGeometryOutputVertices",
+    (ExecutionModel.Geometry, ExecutionMode.Invocations): "maxGeometryShaderInvocations",
+    (ExecutionModel.TessellationControl, ExecutionMode.OutputVertices): "maxTessellationPatchSize",
+}
+_IN, _OUT = StorageClass.Input, StorageClass.Output
+# The limit on a stage's locations, and whether its variables are arrays with an element a vertex.
+_LOCATIONS = {
+    (ExecutionModel.Vertex, _IN): ("maxVertexInputAttributes", False),
+    (ExecutionModel.Vertex, _OUT): ("maxVertexOutputComponents", False),
+    (ExecutionModel.TessellationControl, _IN): (
+        "maxTessellationControlPerVertexInputComponents",
+        True,
+    ),
+    (ExecutionModel.TessellationControl, _OUT): (
+        "maxTessellationControlPerVertexOutputComponents",
+        True,
+    ),
+    (ExecutionModel.TessellationEvaluation, _IN): (
+        "maxTessellationEvaluationInputComponents",
+        True,
+    ),
+    (ExecutionModel.TessellationEvaluation, _OUT): (
+        "maxTessellationEvaluationOutputComponents",
+        False,
+    ),
+    (ExecutionModel.Geometry, _IN): ("maxGeometryInputComponents", True),
+    (ExecutionModel.Geometry, _OUT): ("maxGeometryOutputComponents", False),
+    (ExecutionModel.Fragment, _IN): ("maxFragmentInputComponents", False),
+    (ExecutionModel.Fragment, _OUT): ("maxFragmentOutputAttachments", False),
+    (ExecutionModel.MeshEXT, _OUT): ("maxMeshOutputComponents", True),
+}
+
+
+def is_specializable(subject: Subject, variables: Iterable[Variable]) -> bool:
+    lengths = (type.length for each in variables for type in each.type.within() if type.length)
+    return any(subject.constants.fixed(length) is None for length in lengths)
+
+
+def _demand(
+    subject: Subject, limit: str, variables: list[Variable], amount: Callable[[], int]
+) -> Demand:
+    try:
+        return Demand(limit, amount(), is_specializable(subject, variables))
+    except UnknownLength:
+        return Demand(limit, None, True)
+
+
+def workgroups(subject: Subject) -> Iterator[Demand]:
+    module = subject.module
+    for entry in subject.entries:
+        if stage := _WORKGROUPS.get(entry.model):
+            ids = interface.workgroup_size_ids(module, entry)
+            given = (module.constants[id].op for id in ids if id in module.constants)
+            varies = any(op not in (Op.Constant, Op.ConstantComposite) for op in given)
+            sides = interface.workgroup_size(module, subject.constants, entry)[:3]
+            for axis, side in enumerate(sides):
+                yield Demand(f"max{stage}WorkGroupSize[{axis}]", side, varies)
+            total = None if None in sides else math.prod(side or 0 for side in sides)
+            yield Demand(f"max{stage}WorkGroupInvocations", total, varies)
+
+
+def shared_memory(subject: Subject) -> Iterator[Demand]:
+    for entry, used in subject.used:
+        if stage := _WORKGROUPS.get(entry.model):
+            shared = [each for each in used if each.storage == StorageClass.Workgroup]
+            payload = [
+                each for each in used if each.storage == StorageClass.TaskPayloadWorkgroupEXT
+            ]
+            groups = {f"max{stage}SharedMemorySize": shared}
+            if stage != "Compute":
+                groups[f"max{stage}PayloadAndSharedMemorySize"] = payload + shared
+                groups["maxTaskPayloadSize"] = payload
+            for limit, variables in groups.items():
+                yield _demand(
+                    subject, limit, variables, partial(subject.layout.size_of_all, variables)
+                )
+
+
+def push_size(subject: Subject, block: Variable) -> int:
+    return round_up(subject.layout.size(Placed(block.type)), 4)
+
+
+def push_constants(subject: Subject) -> Iterator[Demand]:
+    for each in (each for _, used in subject.used for each in used):
+        if each.storage == StorageClass.PushConstant:
+            yield _demand(
+                subject, "maxPushConstantsSize", [each], partial(push_size, subject, each)
+            )
+
+
+def _elements(subject: Subject, type: Type) -> int:
+    """The host chooses the length of a runtime array, so it counts as one."""
+    return (
+        (subject.layout.count(type) or 1) * _elements(subject, type.parts[0])
+        if type.op in ARRAYS
+        else 1
+    )
+
+
+def descriptors(subject: Subject) -> Iterator[Demand]:
+    module = subject.module
+    for entry, used in subject.used:
+        bound = [(v, slot) for v in used if (slot := interface.slot(module, v))]
+        yield Demand("maxBoundDescriptorSets", max((slot[0] + 1 for _, slot in bound), default=0))
+        arrays = [each for each, _ in bound if each.type.length]
+        varies = any(subject.constants.fixed(each.type.length) is None for each in arrays)
+        counts: dict[
+            tuple[interface.Slot, str], int
+        ] = {}  # Several variables may view one binding.
+        try:
+            for each, slot in bound:
+                if kind := interface.descriptor(module, each):
+                    for name in _COUNTED_AS[kind]:
+                        counts[slot, name] = max(
+                            counts.get((slot, name), 0), _elements(subject, each.type)
+                        )
+        except UnknownLength:
+            yield Demand("maxPerStageResources", None, True)
+        totals = Counter[str]()
+        for (_, name), count in counts.items():
+            totals[name] += count
+        yield from (
+            Demand(f"maxPerStageDescriptor{n}", count, varies) for n, count in totals.items()
+        )
+        is_fragment = entry.model == ExecutionModel.Fragment
+        colours = [
+            v for v in used if v.storage == _OUT and Decoration.Location in module.decorated(v.id)
+        ]
+        outputs = (
+            sum(_elements(subject, v.type) for v in colours if not is_specializable(subject, [v]))
+            * is_fragment
+        )
+        yield Demand("maxPerStageResources", totals.total() - totals["Samplers"] + outputs, varies)
+        if is_fragment:
+            written = totals["StorageBuffers"] + totals["StorageImages"] + outputs
+            yield Demand("maxFragmentCombinedOutputResources", written, varies)
+
+
+def output_counts(subject: Subject) -> Iterator[Demand]:
+    for entry in subject.entries:
+        for (model, mode), limit in _MODE_LIMITS.items():
+            for operands in subject.module.mode(entry, mode) if model == entry.model else ():
+                yield Demand(limit, operands[0] if operands else None)
+
+
+def long_vectors(subject: Subject) -> Iterator[Demand]:
+    for type in subject.module.types.values():
+        if type.op == Op.TypeVector and type.count > 4:
+            yield Demand("maxVectorComponents", type.count)
+
+
+def locations(subject: Subject) -> Iterator[Demand]:
+    module, sizes = subject.module, dict[Type, int]()
+
+    def end_of(type: Type, start: int) -> int:
+        """The location after the last that it takes."""
+        if type.op != Op.TypeStruct:
+            return start + size_of(type)
+        end = start
+        for index, part in enumerate(type.parts):
+            start = module.decorated((type.id, index)).get(Decoration.Location, start) + size_of(
+                part
+            )
+            end = max(end, start)
+        return end
+
+    def size_of(type: Type) -> int:
+        if type not in sizes:
+            if type.op == Op.TypeStruct:
+                sizes[type] = end_of(type, 0)
+            elif type.is_aggregate:
+                sizes[type] = min(subject.layout.count(type) * size_of(type.parts[0]), 1 << 32)
+            else:
+                sizes[type] = 2 if type.scalar.width == 64 and type.count > 2 else 1
+        return sizes[type]
+
+    def amount(variable: Variable, limit: str, per_vertex: bool) -> int:
+        own, type = module.decorated(variable.id), variable.type
+        per_vertex = (per_vertex and Decoration.Patch not in own) or Decoration.PerVertexKHR in own
+        type = type.parts[0] if per_vertex and type.op in ARRAYS else type
+        if Decoration.Location not in own and Decoration.Location not in module.decorated(
+            (type.id, 0)
+        ):
+            return 0  # It is built in.
+        return end_of(type, own.get(Decoration.Location, 0)) * (4 if "Components" in limit else 1)
+
+    for entry in subject.entries:
+        for each in (module.variables[id] for id in entry.interface if id in module.variables):
+            if row := _LOCATIONS.get((entry.model, each.storage)):
+                yield _demand(subject, row[0], [each], partial(amount, each, *row))

@@ -1,0 +1,1 @@
+"""Features, requirements and verdicts, and what is known about a GPU."""
