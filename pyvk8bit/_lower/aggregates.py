@@ -1,0 +1,293 @@
+"""Splits each load, store and copy of a struct, an array or a matrix that later passes must see.
+
+They then meet only scalars and vectors. A whole value goes through a local variable, and a long
+array is copied in a loop.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from functools import cached_property
+from typing import NamedTuple
+
+from .._reflect import narrow
+from .._spirv import flow
+from .._spirv.builder import Builder
+from .._spirv.ir import ACCESS_CHAINS, Block, Function, Instruction, opname
+from .._spirv.layout import scalar_size
+from .._spirv.types import ARRAYS, Type
+from .._tables.spirv import Decoration, Op, StorageClass
+from .memory_operands import NO_OPERANDS, MemoryOperands, memory_operands
+from .obstacle import Obstacle
+from .plan import Plan, binding_of
+
+MAX_UNROLLED = 32  # Scalars and vectors in one array.
+MAX_UNROLLED_IDS = 4000  # Once the pass has added this many, every array gets a loop.
+_BETWEEN_LOAD_AND_STORE = {
+    *ACCESS_CHAINS,
+    Op.CopyLogical,
+    Op.Line,
+    Op.NoLine,
+    Op.Load,
+    Op.IAdd,
+    Op.IMul,
+}
+
+
+class _Path(NamedTuple):
+    """A pointer, and the way from it to one of its parts."""
+
+    pointer: int
+    type: Type
+    operands: MemoryOperands = NO_OPERANDS
+    indices: tuple[int, ...] = ()
+
+    def into(self, index: int, member: int = 0) -> _Path:
+        return self._replace(type=self.type.parts[member], indices=(*self.indices, index))
+
+
+def split(code: Builder, plan: Plan) -> None:
+    if plan.worded or plan.widened:
+        _Splitter(code, plan).run()
+
+
+class _Splitter:
+    def __init__(self, code: Builder, plan: Plan) -> None:
+        self.code, self.module, self.plan = code, code.module, plan
+        self.first_id = code.bound
+        self.plain: dict[Type, Type] = {}
+        self.leaves: dict[Type, int] = {}
+        self.temporaries: list[int] = []
+        self.copied: dict[int, Instruction] = {}
+        """For the value of a store that can be a copy from memory, the load of it."""
+        self.skipped: set[int] = set()
+
+    def run(self) -> None:
+        aggregates = {id for id, type in self.module.types.items() if type.is_aggregate}
+        types, defuse = self.code.value_types, self.code.defuse
+        chosen = {
+            id(each)
+            for each in defuse.code
+            if (each.op == Op.Load and each.type in aggregates and self._matters(each.operands[0]))
+            or (
+                each.op == Op.Store
+                and types.get(each.operands[1]) in aggregates
+                and self._matters(each.operands[0])
+            )
+            or (each.op == Op.CopyMemory and any(map(self._matters, each.operands[:2])))
+        }
+        for function in self.module.functions.values() if chosen else ():
+            if not chosen.isdisjoint(map(id, function)):
+                self._split_function(function, chosen)
+                self.code.end_pass()
+
+    def _matters(self, pointer: int) -> bool:
+        module, worded, type = self.module, self.plan.worded, self.code.type_of(pointer)
+        roots = self.code.defuse.roots.get(pointer, frozenset())
+        if (
+            type.storage == StorageClass.PhysicalStorageBuffer
+            and worded.keys() - module.variables.keys()
+        ):
+            return True
+        is_fixed = type.storage in (*narrow.ACCESS, *narrow.STAGE_INTERFACE) or any(
+            module.is_block(module.variables[id]) for id in roots
+        )
+        return not roots.isdisjoint(worded) or bool(
+            is_fixed and module.pointee(type).narrow & self.plan.widened
+        )
+
+    # Control flow
+
+    def _split_function(self, function: Function, chosen: set[int]) -> None:
+        code, blocks, last_labels, originals = self.code, list[Block](), {}, []
+        for block in function.blocks:
+            if not chosen.isdisjoint(map(id, block.instructions)):
+                self._find_copies(block, chosen)
+                code.blocks = []
+                code.start_block(block.label)
+                for each in block.instructions:
+                    if each.id in self.skipped:
+                        continue
+                    if id(each) in chosen:
+                        self._split_access(each)
+                    else:
+                        code.block.instructions.append(each)
+                if block.loop_merge and len(code.blocks) > 1:
+                    self._restore_header(block)
+                last_labels[block.label] = code.block.label
+                originals.append(code.blocks[0])
+                blocks += code.blocks
+            else:
+                originals.append(block)
+                blocks.append(block)
+        for block in originals:
+            block.instructions = [
+                e.renamed(last_labels) if e.op == Op.Phi else e for e in block.instructions
+            ]
+        function.blocks = blocks
+        while self.temporaries:
+            code.add_local(function, self.temporaries.pop())
+
+    def _restore_header(self, original: Block) -> None:
+        """A loop's OpLoopMerge must stay in the block that the back edge leads to."""
+        code, header, last = self.code, self.code.blocks[0], self.code.block
+        branch, (merge, latch, *control) = last.instructions.pop(), last.instructions.pop().operands
+        inner = set(flow.successors(code, original)) - {merge, latch, header.label}
+        if len(inner) > 1:
+            cause = "a long array is copied in the header of a loop that branches two ways"
+            raise Obstacle((), cause, "Copy it in the loop's body.", original.instructions[-1])
+        if latch == header.label:
+            latch = code.new_id()
+            code.do(Op.Branch, latch)
+            code.start_block(latch)
+        code.block.instructions.append(branch)
+        body = Block(code.new_id(), [each for each in header.instructions if each.op != Op.Phi])
+        phis = [each for each in header.instructions if each.op == Op.Phi]
+        following = code.blocks[1].instructions  # The header of the first loop that was added.
+        following[0] = following[0].renamed({header.label: body.label})
+        code.blocks.insert(1, body)
+        merging = Instruction(Op.LoopMerge, 0, 0, (merge, latch, *control))
+        header.instructions = [*phis, merging, Instruction(Op.Branch, 0, 0, (body.label,))]
+
+    # Copies from memory to memory
+
+    @cached_property
+    def _use_counts(self) -> Counter[int]:
+        return Counter(id for each in self.code.defuse.code for id in each.ids())
+
+    def _find_copies(self, block: Block, chosen: set[int]) -> None:
+        """A value that is only loaded to be stored need not exist as a whole."""
+        chains: dict[int, list[Instruction]] = {}
+        for each in block.instructions:
+            if each.op == Op.Store and (chain := chains.get(each.operands[1])):
+                load, only_here = chain[0], all(self._use_counts[e.id] == 1 for e in chain)
+                wanted = id(each) in chosen or id(load) in chosen
+                if wanted and only_here and self._are_apart(each.operands[0], load.operands[0]):
+                    self.copied[each.operands[1]] = load
+                    self.skipped.update(e.id for e in chain)
+                    chosen.add(id(each))
+            if each.op == Op.Load and self.module.types[each.type].is_aggregate:
+                chains[each.id] = [each]
+            elif each.op == Op.CopyLogical and each.operands[0] in chains:
+                chains[each.id] = [*chains[each.operands[0]], each]
+            elif each.op not in _BETWEEN_LOAD_AND_STORE and not self.module.is_debug_info(each):
+                chains.clear()
+
+    def _are_apart(self, target: int, source: int) -> bool:
+        """Whether the two cannot overlap in part. Two objects of one variable never do."""
+        module, roots = self.module, self.code.defuse.roots
+        if StorageClass.Function in (
+            self.code.type_of(target).storage,
+            self.code.type_of(source).storage,
+        ):
+            return True
+        variables = roots.get(target, frozenset()) | roots.get(source, frozenset())
+        bindings = {binding_of(module, module.variables[id]) for id in variables}
+        aliased = any(Decoration.Aliased in module.decorated(id) for id in variables)
+        return (
+            target in roots and source in roots and len(bindings) == len(variables) and not aliased
+        )
+
+    # Accesses
+
+    def _path(self, each: Instruction, at: int) -> _Path:
+        sets, pointer = memory_operands(self.code, each), each.operands[at]
+        return _Path(pointer, self.module.pointee(self.code.type_of(pointer)), sets[-at])
+
+    def _split_access(self, each: Instruction) -> None:
+        code, memory = self.code, self._path(each, 0)
+        if each.op == Op.CopyMemory:
+            self._copy(each, memory, self._path(each, 1))
+        elif each.op == Op.Store and each.operands[1] in self.copied:
+            self._copy(each, memory, self._path(self.copied[each.operands[1]], 0))
+        elif each.op == Op.Store:
+            local = self._temporary(memory.type)
+            code.do(Op.Store, local.pointer, self._as_type(each.operands[1], local.type))
+            self._copy(each, memory, local)
+        else:
+            local = self._temporary(memory.type)
+            self._copy(each, local, memory)
+            code.define(
+                each.id, self._as_type(code.emit(Op.Load, local.type, local.pointer), memory.type)
+            )
+
+    def _as_type(self, value: int, type: Type) -> int:
+        return (
+            value
+            if self.code.type_of(value) is type
+            else self.code.emit(Op.CopyLogical, type, value)
+        )
+
+    def _temporary(self, type: Type) -> _Path:
+        type = self._without_layout(type)
+        id = self.code.new_local(type)
+        self.temporaries.append(id)
+        return _Path(id, type)
+
+    def _without_layout(self, type: Type) -> Type:
+        """From SPIR-V 1.4 on, a local variable's type must have no offsets and no strides."""
+        if self.module.version < (1, 4) or type.op not in (Op.TypeStruct, Op.TypeArray):
+            return type
+        if type not in self.plain:
+            parts = [self._without_layout(part).id for part in type.parts]
+            self.plain[type] = self.code.type(type.op, *parts, *type.operands[len(parts) :])
+            self.code.copy_names(type, self.plain[type])
+        return self.plain[type]
+
+    def _count_leaves(self, type: Type) -> int:
+        if type not in self.leaves:
+            count = (
+                self.code.constants.fixed(type.length) or 1 << 32
+                if type.op in ARRAYS
+                else type.count
+            )
+            each = sum(map(self._count_leaves, type.parts))
+            self.leaves[type] = min(count * each, 1 << 32) if type.is_aggregate else 1
+        return self.leaves[type]
+
+    def _copy(self, culprit: Instruction, target: _Path, source: _Path) -> None:
+        code, type = self.code, source.type
+        if (type.op, len(type.parts)) != (target.type.op, len(target.type.parts)):
+            raise code.invalid(culprit)
+        if not type.is_aggregate:
+            value = code.emit(Op.Load, type, *self._leaf(Op.Load, source))
+            pointer, *operands = self._leaf(Op.Store, target)
+            code.do(Op.Store, pointer, value, *operands)
+        elif type.op == Op.TypeRuntimeArray:
+            cause = f"{opname(culprit.op)} takes an array without a length"
+            raise Obstacle((), cause, "Copy it in a loop.", culprit)
+        elif type.op == Op.TypeArray and (
+            self._count_leaves(type) > MAX_UNROLLED or code.bound - self.first_id > MAX_UNROLLED_IDS
+        ):
+            self._copy_in_loop(culprit, target, source)
+        else:
+            is_struct = type.op == Op.TypeStruct
+            count = (
+                len(type.parts) if is_struct else code.constants.fixed(type.length) or type.count
+            )
+            for at in range(count):
+                index, member = code.number(at), at * is_struct
+                self._copy(culprit, target.into(index, member), source.into(index, member))
+
+    def _copy_in_loop(self, culprit: Instruction, target: _Path, source: _Path) -> None:
+        code, length = self.code, source.type.length
+        if code.type_of(length).width != 32:
+            length = code.emit(Op.UConvert, code.uint, length)
+
+        def body(index: int) -> tuple[int, int]:
+            self._copy(culprit, target.into(index), source.into(index))
+            following = code.compute(Op.IAdd, index, 1)
+            return following, code.emit(Op.ULessThan, code.boolean, following, length)
+
+        flow.repeat(code, code.number(0), body)
+
+    def _leaf(self, op: int, path: _Path) -> tuple[int, ...]:
+        """The pointer and the memory operands."""
+        code, pointer = self.code, path.pointer
+        if path.indices:
+            type = code.pointer(code.type_of(pointer).storage or 0, path.type)
+            pointer = code.emit(Op.AccessChain, type, pointer, *path.indices)
+            code.inherit_non_uniform(pointer, path.pointer)
+        return pointer, *path.operands.encoded(
+            op, min(path.operands.alignment, scalar_size(path.type.scalar))
+        )

@@ -1,0 +1,71 @@
+"""Leaves the capabilities and extensions that the rewritten module needs."""
+
+from .._reflect import narrow
+from .._spirv.builder import Builder
+from .._spirv.module import Module
+from .._spirv.types import OF_WIDTH
+from .._tables.spirv import PREREQUISITES, Capability, StorageClass
+from .obstacle import Obstacle
+from .plan import Plan
+
+_SHARED_BLOCKS = {
+    8: Capability.WorkgroupMemoryExplicitLayout8BitAccessKHR,
+    16: Capability.WorkgroupMemoryExplicitLayout16BitAccessKHR,
+}
+
+
+def declare(code: Builder, plan: Plan) -> None:
+    module = code.module
+    if left := narrow.stored(module) & plan.lacking:
+        raise Obstacle(
+            left, "a pointer type that refers to narrow data is left", "Run spirv-opt -O first."
+        )
+    drop(code, [each for each in module.capabilities if narrow.features_of([each]) & plan.lacking])
+    for width in OF_WIDTH:
+        if any(str(width) in name for name in plan.lacking):
+            for capability in _storage_capabilities(module, width):
+                add(code, capability)
+    capabilities = set(narrow.with_implied(module.capabilities))
+    for kind, feature in narrow.ARITHMETIC.items():
+        allowing = {narrow.CAPABILITY[feature], *narrow.STORING[8 if kind & OF_WIDTH[8] else 16]}
+        if capabilities.isdisjoint(allowing) and any(
+            type.narrow & kind for type in module.types.values()
+        ):
+            raise Obstacle(
+                [feature], "a type that holds narrow numbers is left", "Widen it to 32 bits."
+            )
+
+
+def _storage_capabilities(module: Module, width: int) -> list[int]:
+    """The one that implies another comes first."""
+    found = set()
+    for holder in module.memory():
+        if holder.type.narrow & OF_WIDTH[width] and narrow.has_fixed_layout(module, holder):
+            if holder.storage in narrow.ACCESS:
+                found.add(narrow.CAPABILITY[narrow.ACCESS[holder.storage][width]])
+            elif holder.storage == StorageClass.Workgroup:
+                found.add(_SHARED_BLOCKS[width])
+            elif width == 16:
+                found.add(Capability.StorageInputOutput16)
+    return sorted(found, reverse=True)
+
+
+def _prerequisite(capability: int) -> tuple[int, tuple[str, ...]]:
+    return PREREQUISITES.get(("Capability", capability), (0, (), ()))[:2]
+
+
+def add(code: Builder, capability: int) -> None:
+    module, (minor, extensions) = code.module, _prerequisite(capability)
+    if capability not in narrow.with_implied(module.capabilities):
+        module.capabilities.append(capability)
+        if extensions and (module.version[1] < minor or extensions[0] in code.original.extensions):
+            code.add_extension(extensions[0])
+
+
+def drop(code: Builder, capabilities: list[int]) -> None:
+    """An extension goes with the last capability that it brings."""
+    module = code.module
+    module.capabilities = [each for each in module.capabilities if each not in capabilities]
+    orphans = {name for each in capabilities for name in _prerequisite(each)[1]}
+    orphans -= {name for each in module.capabilities for name in _prerequisite(each)[1]}
+    module.extensions = [name for name in module.extensions if name not in orphans]

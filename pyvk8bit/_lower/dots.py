@@ -1,0 +1,93 @@
+"""Expands integer dot products into plain arithmetic."""
+
+from .._reflect.narrow import DOT_PRODUCT
+from .._spirv.builder import Builder
+from .._spirv.ir import Instruction
+from .._spirv.types import Type
+from .._tables.spirv import Glsl, Op
+from .plan import Plan
+
+# Whether each of the two vectors is signed.
+_SIGNS = {
+    Op.SDot: (True, True),
+    Op.UDot: (False, False),
+    Op.SUDot: (True, False),
+    Op.SDotAccSat: (True, True),
+    Op.UDotAccSat: (False, False),
+    Op.SUDotAccSat: (True, False),
+}
+_SATURATING = (Op.SDotAccSat, Op.UDotAccSat, Op.SUDotAccSat)
+
+
+def expand(code: Builder, plan: Plan) -> None:
+    """All of them if the target lacks the feature, and otherwise those on widened numbers."""
+    if code.module.binary.opcodes.isdisjoint(_SIGNS):
+        return
+
+    def must_go(each: Instruction) -> bool:
+        kinds = (code.type_of(id).narrow & plan.widened for id in (each.id, *each.ids()))
+        return DOT_PRODUCT in plan.lacking or any(kinds)
+
+    products = (each for each in code.defuse.code if each.op in _SIGNS)
+    code.rewrite(lambda each: code.define(each.id, _dot(code, each)), filter(must_go, products))
+    code.end_pass()
+
+
+def _dot(code: Builder, each: Instruction) -> int:
+    result, signs = code.module.types[each.type], _SIGNS[each.op]
+    types = [result, *(code.type_of(id).scalar for id in each.ids())]
+    if (
+        any(t.op != Op.TypeInt for t in types)
+        or len({code.type_of(id).count for id in each.operands[:2]}) > 1
+    ):
+        raise code.invalid(each)
+    work = code.type(Op.TypeInt, max(result.width, 32), 0)
+    first, second = (
+        _lanes(code, id, signed, work) for id, signed in zip(each.operands, signs, strict=False)
+    )
+    total, *products = (code.emit(Op.IMul, work, a, b) for a, b in zip(first, second, strict=True))
+    for product in products:
+        total = code.emit(Op.IAdd, work, total, product)
+    if each.op in _SATURATING:
+        accumulator = _resized(code, each.operands[2], signs[0], work)
+        total = _saturating_sum(code, total, accumulator, signs[0], result.width)
+    return _resized(code, total, result.signed, result)
+
+
+def _resized(code: Builder, value: int, signed: bool, type: Type) -> int:
+    if code.type_of(value).scalar.width == type.scalar.width:
+        return code.cast(value, type)
+    return code.emit(Op.SConvert if signed else Op.UConvert, type, value)
+
+
+def _lanes(code: Builder, vector: int, signed: bool, work: Type) -> list[int]:
+    type = code.type_of(vector)
+    if type.op == Op.TypeVector:
+        return code.lanes(_resized(code, vector, signed, code.vector(work, type.count)))
+    word, shift = (
+        code.cast(vector, code.uint),
+        Op.ShiftRightArithmetic if signed else Op.ShiftRightLogical,
+    )
+    tops = (code.compute(Op.ShiftLeftLogical, word, 24 - 8 * lane) for lane in range(4))
+    return [_resized(code, code.compute(shift, top, 24), signed, work) for top in tops]
+
+
+def _saturating_sum(code: Builder, a: int, b: int, signed: bool, width: int) -> int:
+    """SPIR-V lets only this last step overflow."""
+    work = code.type_of(a)
+    total, highest = code.emit(Op.IAdd, work, a, b), (1 << width - signed) - 1
+    top, bottom = code.number(highest, work), code.number(~highest * signed, work)
+    if width < work.width:
+        return code.emit(
+            Op.ExtInst, work, code.glsl, Glsl.SClamp if signed else Glsl.UClamp, total, bottom, top
+        )
+    if not signed:
+        return code.emit(
+            Op.Select, work, code.emit(Op.ULessThan, code.boolean, total, a), top, total
+        )
+    falls = code.emit(Op.SLessThan, code.boolean, b, code.number(0, work))
+    fell = code.emit(Op.SLessThan, code.boolean, total, a)
+    overflowed = code.emit(Op.LogicalNotEqual, code.boolean, falls, fell)
+    return code.emit(
+        Op.Select, work, overflowed, code.emit(Op.Select, work, falls, bottom, top), total
+    )

@@ -1,0 +1,228 @@
+"""Decides what to rewrite, so that each step is taken only where the target needs it."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from .._reflect import narrow
+from .._reflect.interface import slot
+from .._reflect.reflection import Reflection
+from .._reflect.rules.sizes import is_specializable
+from .._spirv.builder import Builder
+from .._spirv.layout import Layout
+from .._spirv.module import Module, Variable
+from .._spirv.types import ARRAYS, BFLOAT16, FLOAT8, HALF, INT8, INT16, OF_WIDTH, Type
+from .._tables.spirv import ExecutionModel, Op, StorageClass
+from .target import Target
+
+# The integers that carry each kind of float between a word and its own type.
+_CARRIERS = {FLOAT8: INT8, HALF: INT16, BFLOAT16: INT16}
+_PLAIN_USES = {
+    Op.Load,
+    Op.Store,
+    Op.CopyMemory,
+    Op.CopyObject,
+    Op.AccessChain,
+    Op.InBoundsAccessChain,
+}
+
+
+class Plan(NamedTuple):
+    lacking: frozenset[str]
+    """The features that must go."""
+    moved: list[Variable]
+    """BufferBlock variables that go to the StorageBuffer class."""
+    worded: dict[int, frozenset[str]]
+    """The variables and reference types that become words, each with the features that force it."""
+    widened: int
+    """The kinds of number that become 32-bit integers."""
+
+
+def lacking_features(reflection: Reflection, target: Target) -> frozenset[str]:
+    """A feature that is used but not declared goes too, since that mends the module."""
+    lacking = reflection.narrow_features - target.features
+    return (
+        lacking | {narrow.ARITHMETIC[INT8]}
+        if reflection.subject().undeclared_kinds & INT8
+        else lacking
+    )
+
+
+def binding_of(module: Module, variable: Variable) -> object:
+    """Variables with the same one can be merged."""
+    if not (place := slot(module, variable)):
+        return variable.id
+    type, lengths = variable.type, []
+    while type.op in ARRAYS:
+        lengths.append(type.length)
+        type = type.parts[0]
+    return place, variable.storage, module.is_storage_buffer(variable), *lengths
+
+
+def is_whole_words(layout: Layout, block: Type) -> bool:
+    """Whether the runtime array that ends a block starts at a word, and has a stride of words."""
+    offset, array = layout.members(block)[-1]
+    stride = layout.element(array)[0]
+    return stride > 0 and offset % 4 == stride % 4 == 0
+
+
+def make_plan(code: Builder, reflection: Reflection, target: Target) -> Plan:
+    return _Planner(code, reflection, target).plan()
+
+
+class _Planner:
+    def __init__(self, code: Builder, reflection: Reflection, target: Target) -> None:
+        self.code, self.module, self.target = code, reflection.module, target
+        self.subject = reflection.subject()
+        self.lacking = lacking_features(reflection, target)
+        usable = narrow.features_of(self.module.capabilities) - self.lacking
+        self.barred = sum(kind for kind, name in narrow.ARITHMETIC.items() if name not in usable)
+        """The kinds that the result cannot compute with."""
+        self.holders = {each.id: each for each in self.module.memory()}
+        self.worded: dict[int, frozenset[str]] = {}
+        self.bindings: dict[object, list[Variable]] = {}
+        for each in self.module.variables.values():
+            self.bindings.setdefault(binding_of(self.module, each), []).append(each)
+
+    def plan(self) -> Plan:
+        module, moved, widened = self.module, [], 0
+        for holder in self.holders.values():
+            if missing := narrow.access_features(holder) & self.lacking:
+                if self._can_move(holder):
+                    moved.append(holder)
+                else:
+                    self._word([holder], missing)
+        for kind, feature in narrow.ARITHMETIC.items():
+            if feature in self.lacking and narrow.handles_addresses_of(module, kind):
+                self._word(
+                    (each for each in module.references() if each.type.narrow & kind), {feature}
+                )
+            if feature in self.lacking and narrow.computes_with(module, kind):
+                widened |= kind
+        if (widened | self._worded_kinds()) & self.barred & HALF:
+            self._word(self._holders_of_moved_halves(), self._blame(HALF))
+        widened |= (self._worded_kinds() | self._kinds_without_capability()) & self.barred
+        self._pack_shared_memory(widened)
+        widened |= self._worded_kinds() & self.barred
+        return Plan(
+            self.lacking, [v for v in moved if v.id not in self.worded], self.worded, widened
+        )
+
+    @cached_property
+    def _users(self) -> dict[int, set[int]]:
+        """For each variable, the opcodes that take a pointer into it."""
+        defuse, found = self.code.defuse, {id: set[int]() for id in self.module.variables}
+        buffers = {id for id, v in self.module.variables.items() if v.storage in narrow.ACCESS}
+        pointers = {id for id, roots in defuse.roots.items() if not buffers.isdisjoint(roots)}
+        for op, roots in {
+            (e.op, defuse.roots[id])
+            for e in defuse.users(pointers)
+            for id in e.ids()
+            if id in pointers
+        }:
+            for id in roots:
+                found[id].add(op)
+        return found
+
+    def _can_move(self, holder: Variable) -> bool:
+        as_buffer = narrow.access_features(holder._replace(storage=StorageClass.StorageBuffer))
+        if holder.storage != StorageClass.Uniform or as_buffer & self.lacking:
+            return False
+        return (
+            self.module.is_storage_buffer(holder) and Op.FunctionCall not in self._users[holder.id]
+        )
+
+    def _word(self, holders: Iterable[Variable], blame: Iterable[str]) -> None:
+        """Whatever else views the same memory becomes words too, where it can."""
+        module, blamed = self.module, frozenset(blame)
+        for holder in holders:
+            known = holder.id in self.worded
+            self.worded[holder.id] = self.worded.get(holder.id, frozenset()) | blamed
+            if known:
+                continue
+            if holder.id not in module.variables:
+                others = [each for each in module.references() if each.type.narrow]
+            else:
+                others = list(filter(self._is_plain, self._on_binding_of(holder)))
+            self.worded.update((each.id, blamed) for each in others if each.id not in self.worded)
+
+    def _on_binding_of(self, variable: Variable) -> list[Variable]:
+        on_binding = self.bindings[binding_of(self.module, variable)]
+        return [each for each in on_binding if each.id not in self.worded]
+
+    def _is_plain(self, variable: Variable) -> bool:
+        block = variable.type.without_arrays()
+        if block.op != Op.TypeStruct or not block.parts:
+            return False
+        users = self._users[variable.id].copy()
+        if block.parts[-1].op == Op.TypeRuntimeArray and is_whole_words(self.subject.layout, block):
+            users.discard(Op.ArrayLength)
+        return all(op in _PLAIN_USES or Op.AtomicLoad <= op <= Op.AtomicXor for op in users)
+
+    def _worded_kinds(self) -> int:
+        kinds = 0
+        for id in self.worded:
+            kinds |= self.holders[id].type.narrow
+        return kinds | sum({carrier for kind, carrier in _CARRIERS.items() if kinds & kind})
+
+    def _kinds_without_capability(self) -> int:
+        """A number that is only converted still needs some capability of its width."""
+        kept = (
+            v
+            for v in self.holders.values()
+            if v.id not in self.worded and narrow.has_fixed_layout(self.module, v)
+        )
+        stored = {
+            width for each in kept for width, kinds in OF_WIDTH.items() if each.type.narrow & kinds
+        }
+        losing = {width for width in OF_WIDTH if any(str(width) in name for name in self.lacking)}
+        present = sum({type.narrow for type in self.module.types.values() if not type.parts})
+        return sum(OF_WIDTH[width] for width in losing - stored) & present
+
+    def _blame(self, kind: int) -> set[str]:
+        forced = (self.worded[id] for id in self.worded if self.holders[id].type.narrow & kind)
+        return {narrow.ARITHMETIC[kind]} & self.lacking or set[str]().union(*forced)
+
+    def _holders_of_moved_halves(self) -> Iterator[Variable]:
+        """Once halves are bits, a buffer can keep its own type only if they are just converted.
+
+        A conversion there and back may change a NaN or flush a subnormal number.
+        """
+        module, defuse, types = self.module, self.code.defuse, self.code.value_types
+        kept = (each for each in self.holders.values() if each.id not in self.worded)
+        if not any(each.type.narrow & HALF and each.storage in narrow.ACCESS for each in kept):
+            return
+        values = {
+            e.id: e
+            for e in defuse.values_of({id for id, t in module.types.items() if t.narrow & HALF})
+        }
+        pointers = {id for e in defuse.code if e.op == Op.CopyMemory for id in e.operands[:2]}
+        for user in defuse.users(values.keys()):
+            for source in (values[id] for id in user.ids() if id in values):
+                if source.op == Op.Load and user.op != Op.FConvert:
+                    pointers.add(source.operands[0])
+                if user.op == Op.Store and source.op != Op.FConvert:
+                    pointers.add(user.operands[0])
+        for pointer in sorted(pointers):
+            for id in sorted(defuse.roots.get(pointer, ())) or [types.get(pointer, 0)]:
+                holder = self.holders.get(id)
+                if holder and holder.type.narrow & HALF and holder.storage in narrow.ACCESS:
+                    yield holder
+
+    def _pack_shared_memory(self, widened: int) -> None:
+        """Widening is quicker, but only where the result is sure to fit."""
+        module = self.module
+        shared = [v for v in module.variables.values() if v.storage == StorageClass.Workgroup]
+        growing = [v for v in shared if v.type.narrow & widened and not module.is_block(v)]
+        if not growing:
+            return
+        fits = self.subject.models == {ExecutionModel.GLCompute} and not is_specializable(
+            self.subject, shared
+        )
+        if (
+            not fits
+            or Layout(module, widened=widened).size_of_all(shared) > self.target.shared_memory
+        ):
+            for each in growing:
+                kinds = (kind for kind in narrow.ARITHMETIC if each.type.narrow & widened & kind)
+                self.worded[each.id] = frozenset[str]().union(*map(self._blame, kinds))

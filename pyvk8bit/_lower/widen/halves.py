@@ -1,0 +1,101 @@
+"""Converts between 32-bit floats and the bits of halves, whatever a GPU does with subnormals."""
+
+import struct
+from collections.abc import Callable
+from functools import cached_property, partial
+
+from ..._spirv import flow
+from ..._spirv.builder import Builder
+from ..._spirv.types import Type
+from ..._tables.spirv import Glsl, Op
+from ..word import Word
+
+_SIGN, _INFINITY, _QUIET_NAN = 0x8000, 0x7C00, 0x7E00
+_FLOAT_INFINITY = 0x7F800000
+_REBIAS = 127 - 15 << 23
+_LEAST_NORMAL = _REBIAS + (1 << 23)  # 2 ** -14, as the bits of a 32-bit float.
+
+
+class Halves:
+    def __init__(self, code: Builder) -> None:
+        self._code = code
+        self._functions: dict[str, int] = {}
+
+    @cached_property
+    def single(self) -> Type:
+        return self._code.type(Op.TypeFloat, 32)
+
+    def to_floats(self, bits: int) -> int:
+        return self._on_each_lane("half_to_float", self._to_float, bits)
+
+    def from_floats(self, value: int, towards_zero: bool) -> int:
+        """Rounds to nearest even otherwise. The result has zeros above its bits."""
+        width = self._code.type_of(value).scalar.width
+        if width == 64:
+            value = self._on_each_lane("double_to_odd_float", self._round_to_odd, value)
+        elif width != 32:
+            value = self._code.emit(
+                Op.FConvert, self._code.vector(self.single, self._code.type_of(value).count), value
+            )
+        name = "float_to_half" + "_towards_zero" * towards_zero
+        return self._on_each_lane(name, partial(self._from_float, towards_zero), value)
+
+    def _on_each_lane(self, name: str, body: Callable[[int], int], value: int) -> int:
+        code = self._code
+        if name not in self._functions:
+            self._functions[name] = flow.add_function(
+                code, name, [code.type_of(value).scalar], body
+            )
+        return code.gather(
+            [flow.call(code, self._functions[name], lane) for lane in code.lanes(value)]
+        )
+
+    def _scaled(self, value: int, factor: float) -> int:
+        (bits,) = struct.unpack("<I", struct.pack("<f", factor))
+        return self._code.emit(Op.FMul, self.single, value, self._code.number(bits, self.single))
+
+    def _to_float(self, id: int) -> int:
+        code, half = self._code, Word(self._code, id)
+        pair = code.emit(
+            Op.ExtInst, code.vector(self.single, 2), code.glsl, Glsl.UnpackHalf2x16, id
+        )
+        normal = Word(
+            code, code.cast(code.emit(Op.CompositeExtract, self.single, pair, 0), code.uint)
+        )
+        # Unpacking may flush a subnormal half. As a 32-bit float it is normal, and safe.
+        small = self._scaled(code.emit(Op.ConvertUToF, self.single, (half & 0x3FF).id), 2**-24)
+        subnormal = Word(code, code.cast(small, code.uint)) | (half & _SIGN) << 16
+        return code.cast(normal.unless((half & _INFINITY).equals(0), subnormal).id, self.single)
+
+    def _from_float(self, towards_zero: bool, id: int) -> int:
+        code = self._code
+        bits = Word(code, code.cast(id, code.uint))
+        size = bits & 0x7FFFFFFF
+        steps = self._scaled(code.cast(size.clamp(0, _LEAST_NORMAL).id, self.single), 2**24)
+        if towards_zero:
+            normal = (
+                (size - _REBIAS >> 13)
+                .clamp(0, _INFINITY - 1)
+                .unless(size.equals(_FLOAT_INFINITY), _INFINITY)
+            )
+        else:
+            normal = (size + (0xFFF - _REBIAS) + (size >> 13 & 1) >> 13).clamp(0, _INFINITY)
+            steps = code.emit(Op.ExtInst, self.single, code.glsl, Glsl.RoundEven, steps)
+        number = normal.unless(
+            size.is_below(_LEAST_NORMAL), Word(code, code.emit(Op.ConvertFToU, code.uint, steps))
+        )
+        not_a_number = size >> 13 & 0x3FF | _QUIET_NAN
+        return (
+            not_a_number.unless(size.is_below(_FLOAT_INFINITY + 1), number) | bits >> 16 & _SIGN
+        ).id
+
+    def _round_to_odd(self, id: int) -> int:
+        """A float that rounds to the same half as the double, which rounding twice would not."""
+        code = self._code
+        low, high = (
+            Word(code, word) for word in code.lanes(code.cast(id, code.vector(code.uint, 2)))
+        )
+        exponent = high >> 20 & 0x7FF
+        rebiased = (exponent.clamp(897, 1150) - 896).unless(exponent.equals(0x7FF), 0xFF)
+        fraction = (high & 0xFFFFF) << 3 | low >> 29 | (low << 3).clamp(0, 1)
+        return code.cast((high & 0x80000000 | rebiased << 23 | fraction).id, self.single)

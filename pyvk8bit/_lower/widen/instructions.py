@@ -1,0 +1,326 @@
+"""Rewrites each instruction that takes or gives a widened value, or refuses it."""
+
+from functools import cached_property
+
+from ..._reflect import markers
+from ..._spirv.builder import Builder
+from ..._spirv.ir import Instruction, names_of, opname
+from ..._spirv.types import HALF, Type
+from ..._tables.spirv import Decoration, ExecutionMode, FPRoundingMode, Glsl, Op
+from ..obstacle import Obstacle, require_known_decorations
+from .halves import Halves
+from .special import SPECIAL
+from .table import CORE, GLSL, ZEROS, Row
+from .values import Values
+
+# These would be wrong on 32 bits, or on the instructions that take the original's place.
+_DROPPED = {Decoration.NoSignedWrap, Decoration.NoUnsignedWrap, Decoration.RelaxedPrecision}
+_DROPPED |= {Decoration.FPRoundingMode, Decoration.FPFastMathMode, Decoration.NoContraction}
+_DROPPED |= {Decoration.Uniform, Decoration.UniformId, Decoration.UserTypeGOOGLE}
+_UNDERSTOOD = _DROPPED | {Decoration.SpecId, Decoration.NonUniform, Decoration.UserSemantic}
+_UNDERSTOOD |= {Decoration.Restrict, Decoration.Aliased, Decoration.Volatile, Decoration.Coherent}
+_UNDERSTOOD |= {Decoration.RestrictPointer, Decoration.AliasedPointer, Decoration.NonWritable}
+_TO_FLOAT = (Op.FConvert, Op.ConvertUToF, Op.ConvertSToF)
+_FROM_FLOAT = (Op.FConvert, Op.ConvertFToU, Op.ConvertFToS)
+_COMPOSITES = (Op.ConstantComposite, Op.SpecConstantComposite, Op.ConstantNull, Op.Variable)
+_COMPOSITES_AND_REPLICAS = (
+    *_COMPOSITES,
+    Op.ConstantCompositeReplicateEXT,
+    Op.SpecConstantCompositeReplicateEXT,
+)
+
+
+class Widener:
+    def __init__(self, code: Builder, values: Values) -> None:
+        self._code, self._module, self._values = code, code.module, values
+        self._halves, self._defuse = Halves(code), code.defuse
+        self._stored: dict[int, int] = {}
+        """For a half that was loaded from memory that keeps its type, the id that has that type."""
+        self._rounding = {
+            id: found[Decoration.FPRoundingMode]
+            for id, found in code.module.decorations.items()
+            if isinstance(id, int) and Decoration.FPRoundingMode in found
+        }
+
+    def clean_decorations(self, id: int) -> None:
+        if id in self._module.decorations:
+            features = self._values.features(self._values.kinds)
+            require_known_decorations(
+                self._module, id, _UNDERSTOOD, self._module.name_of(id) or f"%{id}", features
+            )
+            self._code.undecorate(id, _DROPPED)
+
+    def refusal(self, each: Instruction, name: str = "") -> Obstacle:
+        """Names the variable that an operand was loaded from, where there is one."""
+        module, values, definitions = self._module, self._values, self._defuse.definitions
+        ids = [id for id in (each.id, *each.ids()) if id in values.before]
+        kinds = 0
+        for type in (values.before[id] for id in ids):
+            kinds |= module.pointee(type).narrow if type.pointee else type.narrow
+        if kinds & values.kinds & HALF:  # Its integers may be fine once halves can stay.
+            kinds = HALF
+        sources = (
+            definitions[id].operands[0]
+            for id in ids
+            if definitions[id].op in (Op.Load, Op.AccessChain)
+        )
+        variable = next(filter(None, map(module.name_of, [*ids, *sources])), "")
+        what = "halves" if kinds & values.kinds == HALF else "narrow numbers"
+        cause = f"{name or opname(each.op)} works on {what}" + f" ({variable})" * bool(variable)
+        return Obstacle(values.features(kinds), cause, "Convert to 32 bits before computing.", each)
+
+    # Globals
+
+    def redeclare(self, each: Instruction) -> None:
+        """Every widened constant has zeros above its bits, since it may be an array's length."""
+        code, values, (op, _, id, operands) = self._code, self._values, each
+        type = self._module.types[each.type]
+        wide, mask = values.wide(type), (1 << type.scalar.width) - 1
+        if op == Op.Constant:
+            code.declare(op, wide.id, operands[0] & mask, id=id)
+        elif op == Op.Undef or op in _COMPOSITES_AND_REPLICAS:
+            code.declare(Op.ConstantNull if op == Op.Undef else op, wide.id, *operands, id=id)
+        elif op == Op.SpecConstant:
+            code.declare(
+                Op.SpecConstantOp,
+                wide.id,
+                Op.BitwiseAnd,
+                self._specializable(each, type),
+                code.number(mask),
+                id=id,
+            )
+        elif op == Op.SpecConstantOp:
+            inner = Instruction(operands[0], each.type, id, operands[1:])
+            if inner.op in (*_TO_FLOAT, *_FROM_FLOAT):
+                raise self.refusal(inner, f"OpSpecConstantOp {opname(inner.op)[2:]}")
+            code.specializing = True
+            value = self._value(inner, type)
+            if id in values.before and not type.is_aggregate:
+                value = code.compute(Op.BitwiseAnd, value, mask, wide)
+            code.define(id, value)
+            code.specializing = False
+        else:
+            raise self.refusal(each)
+        values.with_zeros.add(id)
+
+    def _specializable(self, each: Instruction, type: Type) -> int:
+        """The host now passes a word, of which only the original's bytes count."""
+        code, module = self._code, self._module
+        id = code.declare(each.op, code.uint.id, each.operands[0] & (1 << type.width) - 1)
+        if (number := module.decorated(each.id).get(Decoration.SpecId)) is not None:
+            code.undecorate(each.id, [Decoration.SpecId])
+            code.decorate(id, Decoration.SpecId, number)
+            code.add_string(markers.constant_marker(number, type))
+        if name := module.name_of(each.id):
+            code.set_name(id, name)
+        return id
+
+    # Functions
+
+    def rewrite(self, each: Instruction) -> None:
+        code, values, op = self._code, self._values, each.op
+        if op == Op.FConvert and values.original_type(each.operands[0]).id == each.type:
+            raise code.invalid(each, "the same type on both sides")
+        is_memory = op == Op.Load or op == Op.Store
+        if is_memory and values.keeps_layout(code.type_of(each.operands[0]).storage):
+            (self._load if op == Op.Load else self._store)(each)
+        elif op == Op.Switch:
+            self._switch(each)
+        elif op == Op.Undef:
+            code.emit(
+                Op.CopyObject,
+                wide := values.wide(values.before[each.id]),
+                code.declare(Op.ConstantNull, wide.id),
+                id=each.id,
+            )
+        elif op in SPECIAL or op in _TO_FLOAT or op in _FROM_FLOAT:
+            if each.id not in self._only_stored:
+                code.define(each.id, self._value(each, self._module.types[each.type]))
+        else:
+            self._by_table(each, each.id)
+
+    def _value(self, each: Instruction, type: Type) -> int:
+        source = (
+            self._values.original_type(each.operands[0])
+            if each.op in (*SPECIAL, *_FROM_FLOAT)
+            else type
+        )
+        if source.scalar.parts or (
+            type.scalar.parts and type.op != Op.TypeStruct and each.op in SPECIAL
+        ):
+            raise self.refusal(each)
+        if each.op in SPECIAL:
+            if not source.scalar.width:
+                raise self._code.invalid(each)
+            return SPECIAL[each.op](self._values, each, type)
+        if each.op in _TO_FLOAT and self._is_half(each.id):
+            return self._to_half(each, type)
+        if each.op in _FROM_FLOAT and self._is_half(each.operands[0]):
+            return self._from_half(each, type)
+        return self._by_table(each, 0)
+
+    def _is_half(self, id: int) -> bool:
+        return id in self._values.before and self._values.before[id].scalar.narrow == HALF
+
+    def _row(self, each: Instruction) -> Row:
+        extended, values = self._module.instruction_set(each), self._values
+        row = GLSL.get(each.operands[1]) if extended == "GLSL.std.450" else CORE.get(each.op)
+        types = (values.before[id] for id in (each.id, *each.ids()) if id in values.before)
+        if row and (row.moves or not any(type.narrow & values.kinds & HALF for type in types)):
+            return row
+        name = names_of(Glsl).get(each.operands[1], "") if extended == "GLSL.std.450" else extended
+        raise self.refusal(each, name and f"OpExtInst {name}")
+
+    def _by_table(self, each: Instruction, id: int) -> int:
+        code, values, row = self._code, self._values, self._row(each)
+        operands = each.operands
+        if row is not _MOVE and not values.before.keys().isdisjoint(operands):
+            forms = iter(row.forms)
+            operands = each.mapped(
+                lambda operand: values.extended(operand, next(forms, row.forms[-1]))
+            )
+        keeps_zeros = each.op == Op.BitwiseAnd and not values.with_zeros.isdisjoint(operands)
+        if (
+            row.gives_zeros
+            or keeps_zeros
+            or (each.op in _SELECTING and operands[0] in values.with_zeros)
+        ):
+            values.with_zeros.add(each.id)
+        if not each.id:
+            code.do(each.op, *operands)
+            return 0
+        return code.emit(each.op, values.wide(self._module.types[each.type]), *operands, id=id)
+
+    def _switch(self, each: Instruction) -> None:
+        selector, default, *cases = each.operands
+        if not self._code.block.instructions:
+            raise self._code.invalid(each, "no OpSelectionMerge before it")
+        mask = (1 << self._values.original_type(selector).width) - 1
+        cases[::2] = [literal & mask for literal in cases[::2]]
+        merging = self._code.block.instructions.pop()  # It must stay just before the switch.
+        selector = self._values.extended(selector, ZEROS)
+        self._code.block.instructions.append(merging)
+        self._code.do(Op.Switch, selector, default, *cases)
+
+    # Memory that keeps its narrow types
+
+    def _load(self, each: Instruction) -> None:
+        code, type = self._code, self._module.types[each.type]
+        if type.is_aggregate or type.pointee:
+            raise self.refusal(each)
+        value = code.emit(Op.Load, type, *each.operands)
+        if not self._is_half(each.id):
+            code.emit(Op.UConvert, self._values.wide(type), value, id=each.id)
+        elif each.id in self._only_converted:
+            self._stored[each.id] = value
+        else:
+            code.define(
+                each.id,
+                self._halves.from_floats(code.emit(Op.FConvert, self._singles(type), value), False),
+            )
+        self._values.with_zeros.add(each.id)
+
+    def _store(self, each: Instruction) -> None:
+        code, (pointer, value, *operands) = self._code, each.operands
+        type, source = self._values.original_type(value), self._defuse.definitions[value]
+        if type.is_aggregate or type.pointee:
+            raise self.refusal(each)
+        if not self._is_half(value):
+            stored = code.emit(Op.SConvert if type.scalar.signed else Op.UConvert, type, value)
+        elif source.op == Op.FConvert:  # The GPU rounds it, just as before.
+            stored = code.emit(Op.FConvert, type, *source.operands)
+            if value in self._rounding:
+                code.decorate(stored, Decoration.FPRoundingMode, self._rounding[value])
+        else:
+            stored = code.emit(Op.FConvert, type, self._halves.to_floats(value))
+        code.do(Op.Store, pointer, stored, *operands)
+
+    @cached_property
+    def _half_users(self) -> dict[int, list[Instruction]]:
+        found: dict[int, list[Instruction]] = {
+            id: [] for id in self._values.before if self._is_half(id)
+        }
+        for each in self._defuse.users(found.keys()) if found else ():
+            for id in found.keys() & set(each.ids()):
+                found[id].append(each)
+        return found
+
+    @cached_property
+    def _only_converted(self) -> set[int]:
+        return {
+            id for id, users in self._half_users.items() if all(e.op == Op.FConvert for e in users)
+        }
+
+    @cached_property
+    def _only_stored(self) -> set[int]:
+        """The results of conversions that _store() makes again, and that nothing else needs."""
+
+        def is_kept_store(each: Instruction) -> bool:
+            return each.op == Op.Store and self._values.keeps_layout(
+                self._code.type_of(each.operands[0]).storage
+            )
+
+        converted = (
+            id
+            for id in self._half_users
+            if id in self._defuse.definitions and self._defuse.definitions[id].op == Op.FConvert
+        )
+        return {id for id in converted if all(map(is_kept_store, self._half_users[id]))}
+
+    # Halves
+
+    def _singles(self, type: Type) -> Type:
+        return self._code.vector(self._halves.single, type.count)
+
+    def _from_half(self, each: Instruction, type: Type) -> int:
+        code, half, result = self._code, each.operands[0], self._values.wide(type)
+        if half in self._stored:
+            return code.emit(Op.FConvert, type, self._stored[half])
+        self._require_plain_conversion(each)
+        value = self._halves.to_floats(half)
+        if code.type_of(value) is not result:
+            return code.emit(each.op, result, value)
+        code.undecorate(each.id, _DROPPED)
+        return value
+
+    def _to_half(self, each: Instruction, type: Type) -> int:
+        self._require_plain_conversion(each)
+        # An integer that a float cannot hold exactly is too large for a half anyway.
+        value = each.operands[0]
+        if each.op != Op.FConvert:
+            value = self._code.emit(
+                each.op, self._singles(type), self._values.extended(value, CORE[each.op].forms[0])
+            )
+        modes = {
+            bool((16,) in self._module.mode(e, ExecutionMode.RoundingModeRTZ))
+            for e in self._module.entry_points
+        }
+        default = (
+            FPRoundingMode.RTZ
+            if modes == {True}
+            else FPRoundingMode.RTE
+            if modes == {False}
+            else None
+        )
+        rounding = self._rounding.get(each.id, default)
+        if rounding not in (FPRoundingMode.RTE, FPRoundingMode.RTZ):
+            name = (
+                names_of(FPRoundingMode).get(rounding or 0)
+                if rounding
+                else "that differs between entry points"
+            )
+            raise self.refusal(each, f"{opname(each.op)} with the FPRoundingMode {name}")
+        self._values.with_zeros.add(each.id)
+        return self._halves.from_floats(value, rounding == FPRoundingMode.RTZ)
+
+    def _require_plain_conversion(self, each: Instruction) -> None:
+        module = self._module
+        if any(
+            (16,) in module.mode(entry, ExecutionMode.DenormFlushToZero)
+            for entry in module.entry_points
+        ):
+            raise self.refusal(each, f"{opname(each.op)} under DenormFlushToZero")
+
+
+_MOVE = CORE[Op.CopyObject]
+_SELECTING = (Op.CopyObject, Op.CompositeExtract)
