@@ -38,10 +38,10 @@ struct Host {
   }
 
   // The caller destroys the stage's module.
-  template <size_t words>
-  VkPipelineShaderStageCreateInfo stage(VkShaderStageFlagBits kind, const uint32_t (&code)[words]) {
+  VkPipelineShaderStageCreateInfo stage(VkShaderStageFlagBits kind, const uint32_t* code,
+                                        size_t size) {
     const VkShaderModuleCreateInfo info{VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, nullptr, 0,
-                                        sizeof code, code};
+                                        size, code};
     VkShaderModule module;
     CHECK(vkCreateShaderModule(device, &info, nullptr, &module));
     return {VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO, nullptr, 0, kind, module, "main"};

@@ -55,9 +55,9 @@ int main(int argc, char** argv) {
 
   // Under the validation layer, this shows whether the script enabled what the shader requires.
   const Layout layout(host.device, VK_SHADER_STAGE_COMPUTE_BIT);
-  const VkComputePipelineCreateInfo info{VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO, nullptr, 0,
-                                         host.stage(VK_SHADER_STAGE_COMPUTE_BIT, halve_comp),
-                                         layout.pipeline};
+  const VkComputePipelineCreateInfo info{
+      VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO, nullptr, 0,
+      host.stage(VK_SHADER_STAGE_COMPUTE_BIT, halve_comp, sizeof halve_comp), layout.pipeline};
   VkPipeline pipeline;
   CHECK(vkCreateComputePipelines(host.device, VK_NULL_HANDLE, 1, &info, nullptr, &pipeline));
   std::puts("built an 8-bit pipeline");

@@ -5,8 +5,6 @@
 #include <cstring>
 
 #include "host.hpp"
-#include "triangle.frag.h"
-#include "triangle.vert.h"
 
 constexpr uint32_t side = 16;
 constexpr VkFormat format = VK_FORMAT_R8G8B8A8_UINT;
@@ -14,6 +12,13 @@ constexpr VkRect2D area{{0, 0}, {side, side}};
 constexpr VkImageSubresourceRange whole_image{VK_IMAGE_ASPECT_COLOR_BIT, 0, 1, 0, 1};
 using Pixel = std::array<uint8_t, 4>;
 using Image = std::array<Pixel, side * side>;
+constexpr VkShaderStageFlags both_stages =
+    VK_SHADER_STAGE_VERTEX_BIT | VK_SHADER_STAGE_FRAGMENT_BIT;
+
+struct Shaders {
+  const vk8::Variant& vertex;
+  const vk8::Variant& fragment;
+};
 
 inline VkDeviceMemory allocate(Host& host, VkMemoryRequirements needs, VkMemoryPropertyFlags want) {
   VkPhysicalDeviceMemoryProperties offered;
@@ -29,10 +34,10 @@ inline VkDeviceMemory allocate(Host& host, VkMemoryRequirements needs, VkMemoryP
   return memory;
 }
 
-inline VkPipeline make_pipeline(Host& host, const Layout& layout) {
+inline VkPipeline make_pipeline(Host& host, const Layout& layout, const Shaders& shaders) {
   const VkPipelineShaderStageCreateInfo stages[] = {
-      host.stage(VK_SHADER_STAGE_VERTEX_BIT, triangle_vert),
-      host.stage(VK_SHADER_STAGE_FRAGMENT_BIT, triangle_frag)};
+      host.stage(VK_SHADER_STAGE_VERTEX_BIT, shaders.vertex.code, shaders.vertex.size),
+      host.stage(VK_SHADER_STAGE_FRAGMENT_BIT, shaders.fragment.code, shaders.fragment.size)};
   const VkPipelineRenderingCreateInfo rendering{VK_STRUCTURE_TYPE_PIPELINE_RENDERING_CREATE_INFO,
                                                 nullptr, 0, 1, &format};
   const VkPipelineVertexInputStateCreateInfo input{
@@ -72,10 +77,13 @@ inline VkPipeline make_pipeline(Host& host, const Layout& layout) {
   return pipeline;
 }
 
-inline Image draw(Host& host, uint8_t red, uint8_t green, uint8_t blue) {
+// The shaders get the first `palette_size` bytes of `palette` as a buffer, which they may change,
+// and `push` as push constants.
+inline Image draw(Host& host, const Shaders& shaders, Pixel& palette, size_t palette_size,
+                  Pixel push) {
   const VkDevice device = host.device;
-  const Layout layout(device, VK_SHADER_STAGE_FRAGMENT_BIT);
-  const VkPipeline pipeline = make_pipeline(host, layout);
+  const Layout layout(device, both_stages);
+  const VkPipeline pipeline = make_pipeline(host, layout, shaders);
 
   // One buffer holds the palette's word, and then the pixels.
   const VkBufferCreateInfo buffer_info{
@@ -90,7 +98,6 @@ inline Image draw(Host& host, uint8_t red, uint8_t green, uint8_t blue) {
   CHECK(vkBindBufferMemory(device, buffer, buffer_memory, 0));
   void* mapped;
   CHECK(vkMapMemory(device, buffer_memory, 0, VK_WHOLE_SIZE, 0, &mapped));
-  const Pixel palette{red, green}, tint{blue};
   std::memcpy(mapped, palette.data(), 4);
 
   VkImageCreateInfo image_info{VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
@@ -128,7 +135,7 @@ inline Image draw(Host& host, uint8_t red, uint8_t green, uint8_t blue) {
                                              nullptr, descriptors, 1, &layout.set};
   VkDescriptorSet set;
   CHECK(vkAllocateDescriptorSets(device, &set_info, &set));
-  const VkDescriptorBufferInfo range{buffer, 0, 4};
+  const VkDescriptorBufferInfo range{buffer, 0, shaders.fragment.range(0, 0, palette_size)};
   const VkWriteDescriptorSet write{VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET, nullptr, set,   0, 0, 1,
                                    VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,      nullptr, &range};
   vkUpdateDescriptorSets(device, 1, &write, 0, nullptr);
@@ -170,16 +177,16 @@ inline Image draw(Host& host, uint8_t red, uint8_t green, uint8_t blue) {
   vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_GRAPHICS, pipeline);
   vkCmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_GRAPHICS, layout.pipeline, 0, 1, &set, 0,
                           nullptr);
-  vkCmdPushConstants(commands, layout.pipeline, VK_SHADER_STAGE_FRAGMENT_BIT, 0, 4, tint.data());
+  vkCmdPushConstants(commands, layout.pipeline, both_stages, 0, 4, push.data());
   vkCmdDraw(commands, 3, 1, 0, 0);
   vkCmdEndRendering(commands);
   change_layout(VK_IMAGE_LAYOUT_COLOR_ATTACHMENT_OPTIMAL, VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL);
   const VkBufferImageCopy copy{4, 0, 0, {VK_IMAGE_ASPECT_COLOR_BIT, 0, 0, 1}, {}, {side, side, 1}};
   vkCmdCopyImageToBuffer(commands, image, VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL, buffer, 1, &copy);
   const VkMemoryBarrier to_host{VK_STRUCTURE_TYPE_MEMORY_BARRIER, nullptr,
-                                VK_ACCESS_TRANSFER_WRITE_BIT, VK_ACCESS_HOST_READ_BIT};
-  vkCmdPipelineBarrier(commands, VK_PIPELINE_STAGE_TRANSFER_BIT, VK_PIPELINE_STAGE_HOST_BIT, 0, 1,
-                       &to_host, 0, nullptr, 0, nullptr);
+                                VK_ACCESS_MEMORY_WRITE_BIT, VK_ACCESS_HOST_READ_BIT};
+  vkCmdPipelineBarrier(commands, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, VK_PIPELINE_STAGE_HOST_BIT, 0,
+                       1, &to_host, 0, nullptr, 0, nullptr);
   CHECK(vkEndCommandBuffer(commands));
 
   VkQueue queue;
@@ -191,6 +198,7 @@ inline Image draw(Host& host, uint8_t red, uint8_t green, uint8_t blue) {
   CHECK(vkQueueWaitIdle(queue));
   Image pixels;
   std::memcpy(pixels.data(), static_cast<char*>(mapped) + 4, sizeof pixels);
+  std::memcpy(palette.data(), mapped, 4);
 
   vkDestroyCommandPool(device, pool, nullptr);
   vkDestroyDescriptorPool(device, descriptors, nullptr);

@@ -1,6 +1,7 @@
-// A renderer with its own pNext chain adds 8-bit storage to its vkCreateDevice call, then draws a
-// triangle whose colour comes from bytes.
+// A renderer with its own pNext chain adds whatever 8-bit features the GPU has to its
+// vkCreateDevice call, picks the shaders that fit, and draws a triangle from bytes.
 #include "draw.hpp"
+#include "shaders.hpp"
 
 int main() {
   Host host(VK_API_VERSION_1_3);
@@ -17,12 +18,18 @@ int main() {
 
   const vk8::Support support =
       vk8::query(vkGetInstanceProcAddr, host.instance, host.gpu, VK_API_VERSION_1_3);
-  const vk8::Enable enable(support, vk8::storage_buffer_8bit_access | vk8::storage_push_constant_8,
-                           host.device_info);
+  const vk8::Enable enable(support, support.supported, host.device_info);
   if (!enable) fail(enable.message());
   CHECK(vkCreateDevice(host.gpu, enable.create_info(), nullptr, &host.device));
 
-  const Image image = draw(host, 255, 128, 7);
+  const vk8::Variant* vertex = vk8::choose(shaders::triangle_vert, support, *enable.create_info());
+  const vk8::Variant* fragment =
+      vk8::choose(shaders::triangle_frag, support, *enable.create_info());
+  if (!vertex || !fragment) fail("No variant of the shaders fits this GPU.");
+  std::printf("%s shaders: ", vertex->features && fragment->features ? "8-bit" : "lowered");
+
+  Pixel palette{255, 128};
+  const Image image = draw(host, {*vertex, *fragment}, palette, 2, {7, 255, 1});
   const Pixel inside = image[0], outside = image.back();
   std::printf("inside %d %d %d, outside %d %d %d\n", inside[0], inside[1], inside[2], outside[0],
               outside[1], outside[2]);

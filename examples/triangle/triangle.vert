@@ -1,7 +1,10 @@
 #version 450
+#extension GL_EXT_shader_8bit_storage : require
 
-// The upper left half of the image.
+layout(push_constant) uniform Push { uint8_t blue; int8_t low, high; } push;
+
+// With -1 and 1, this is the upper left half of the image.
 void main() {
-  const vec2 corners[3] = {{-1, -1}, {1, -1}, {-1, 1}};
-  gl_Position = vec4(corners[gl_VertexIndex], 0, 1);
+  const float low = int(push.low), high = int(push.high);
+  gl_Position = vec4(gl_VertexIndex == 1 ? high : low, gl_VertexIndex == 2 ? high : low, 0, 1);
 }

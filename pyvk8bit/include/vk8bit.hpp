@@ -12,3 +12,4 @@
 #include "vk8bit/create.hpp"
 #include "vk8bit/enable.hpp"
 #include "vk8bit/query.hpp"
+#include "vk8bit/variant.hpp"

@@ -47,6 +47,48 @@ namespace detail {
 
 inline constexpr char portability_extension[] = "VK_KHR_portability_subset";
 
+// VkPhysicalDevicePortabilitySubsetFeaturesKHR, which only the beta header declares.
+struct PortabilityFeatures {
+  uint32_t sType = 1000163000;
+  const void* pNext = nullptr;
+  VkBool32 flags[15] = {};
+};
+
+// A portability driver's features are things that any other driver can do, so all are enabled.
+inline bool ask_portability(PFN_vkGetInstanceProcAddr get_proc, VkInstance instance,
+                            const Support& support, PortabilityFeatures& features) {
+  const auto get = load_features2(get_proc, instance, support.api_version, support.get_properties);
+  VkPhysicalDeviceFeatures2 head{};
+  head.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2;
+  head.pNext = &features;
+  if (get) get(support.gpu, &head);
+  return get != nullptr;
+}
+
+template <class Struct>
+bool updates_buffers_after_bind(const void* chain, VkStructureType type) {
+  const void* const node = find_node(chain, type);
+  if (!node) return false;
+  const auto features = read<Struct>(node, 0);
+  return features.descriptorBindingUniformBufferUpdateAfterBind ||
+         features.descriptorBindingStorageBufferUpdateAfterBind ||
+         features.descriptorBindingUniformTexelBufferUpdateAfterBind ||
+         features.descriptorBindingStorageTexelBufferUpdateAfterBind;
+}
+
+// VUID-VkDeviceCreateInfo-robustBufferAccess-10247
+inline bool allows_robust_access(const void* chain, const Support& support) {
+  if (!updates_buffers_after_bind<Vulkan12>(
+          chain, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES) &&
+      !updates_buffers_after_bind<VkPhysicalDeviceDescriptorIndexingFeatures>(
+          chain, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DESCRIPTOR_INDEXING_FEATURES)) {
+    return true;
+  }
+  VkPhysicalDeviceDescriptorIndexingProperties properties{};
+  properties.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DESCRIPTOR_INDEXING_PROPERTIES;
+  return ask_properties(support, &properties) && properties.robustBufferAccessUpdateAfterBind;
+}
+
 // For callers that know already whether the GPU lists that extension. Listing is slow.
 inline Created create_device(PFN_vkGetInstanceProcAddr get_proc, VkInstance instance,
                              VkPhysicalDevice gpu, const Support& support, Features wanted,
@@ -64,7 +106,16 @@ inline Created create_device(PFN_vkGetInstanceProcAddr get_proc, VkInstance inst
   load<PFN_vkGetPhysicalDeviceFeatures>(get_proc, instance, "vkGetPhysicalDeviceFeatures")(
       gpu, &offered);
   VkPhysicalDeviceFeatures features = extras.features;
-  features.robustBufferAccess = offered.robustBufferAccess;
+  if (allows_robust_access(extras.next, support))
+    features.robustBufferAccess = offered.robustBufferAccess;
+
+  const void* chain = extras.next;
+  PortabilityFeatures subset;
+  if (portability && !find_node(chain, subset.sType) &&
+      ask_portability(get_proc, instance, support, subset)) {
+    subset.pNext = chain;
+    chain = &subset;
+  }
 
   const float priority = 1.0f;
   VkDeviceQueueCreateInfo queue{};
@@ -74,7 +125,7 @@ inline Created create_device(PFN_vkGetInstanceProcAddr get_proc, VkInstance inst
   queue.pQueuePriorities = &priority;
   VkDeviceCreateInfo info{};
   info.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO;
-  info.pNext = extras.next;
+  info.pNext = chain;
   info.queueCreateInfoCount = 1;
   info.pQueueCreateInfos = &queue;
   info.enabledExtensionCount = static_cast<uint32_t>(names.size());
@@ -99,9 +150,9 @@ inline Created create_device(PFN_vkGetInstanceProcAddr get_proc, VkInstance inst
 
 }  // namespace detail
 
-// Enables `wanted`, the extras, robustBufferAccess where supported, and VK_KHR_portability_subset
-// where listed. Gives VK_ERROR_FEATURE_NOT_PRESENT, without calling vkCreateDevice, if the GPU
-// lacks a wanted feature or cannot compute.
+// Enables `wanted`, the extras, robustBufferAccess where the GPU and the extras allow it, and
+// VK_KHR_portability_subset with its features where listed. Gives VK_ERROR_FEATURE_NOT_PRESENT,
+// without calling vkCreateDevice, if the GPU lacks a wanted feature or cannot compute.
 inline Created create_device(PFN_vkGetInstanceProcAddr get_proc, VkInstance instance,
                              VkPhysicalDevice gpu, const Support& support, Features wanted,
                              const Extras& extras = {}) {

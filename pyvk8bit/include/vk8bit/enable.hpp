@@ -11,7 +11,7 @@ namespace vk8 {
 
 enum class Refusal {
   none,
-  unsupported,     // A wanted feature is not known to be supported: see missing().
+  unsupported,     // The GPU lacks a feature that is wanted, or that the host set: see missing().
   invalid_chain,   // The host's create-info already breaks a rule.
   unknown_struct,  // A struct of unknown size stands before one that must change.
 };
@@ -20,12 +20,12 @@ enum class Refusal {
 // vkCreateDevice returns.
 class Enable {
  public:
-  static constexpr size_t max_chain = 1024;
+  static constexpr size_t max_chain = detail::max_chain;
 
   Enable(const Support& support, Features wanted, const VkDeviceCreateInfo& host)
       : info_(host), missing_(wanted & ~support.supported) {
     Chain chain;
-    if (read_chain(chain) && check_chain(chain, support) && check_support(support) &&
+    if (read_chain(chain) && check_chain(chain, support) && check_support(chain, support) &&
         merge(chain, wanted)) {
       add_extensions(support.api_version, wanted);
     }
@@ -126,7 +126,21 @@ class Enable {
     return true;
   }
 
-  bool check_support(const Support& support) {
+  static Features set_by_host(const Chain& chain) {
+    Features found = 0;
+    for (const void* node : chain) {
+      for (const detail::Home& home : detail::homes) {
+        const uint32_t type = detail::type_of(node);
+        if (type != home.type && type != vulkan12) continue;
+        found |= detail::flags_in(node, type == vulkan12 ? vulkan12 : home.type, home.features);
+      }
+    }
+    return found;
+  }
+
+  bool check_support(const Chain& chain, const Support& support) {
+    const Features theirs = set_by_host(chain) & ~support.supported & ~support.unknown;
+    missing_ |= theirs;
     if (!missing_) return true;
     if (missing_ & ~all_features) {
       return refuse(Refusal::unsupported, "The wanted set has bits that are no vk8 feature.");
@@ -137,11 +151,13 @@ class Enable {
       say(rest == missing_ ? "" : ", ");
       say(name(rest));
     }
-    return refuse(Refusal::unsupported,
-                  !unknown ? ". Choose another GPU, or do without."
-                  : support.result != VK_SUCCESS
-                      ? ". The query failed: see Support::result."
-                      : ". Enable VK_KHR_get_physical_device_properties2 on it, or Vulkan 1.1.");
+    return refuse(
+        Refusal::unsupported,
+        theirs     ? ". The create-info itself asks for it: clear the flag, or choose another GPU."
+        : !unknown ? ". Choose another GPU, or do without."
+        : support.result != VK_SUCCESS
+            ? ". The query failed: see Support::result."
+            : ". Enable VK_KHR_get_physical_device_properties2 on it, or Vulkan 1.1.");
   }
 
   // A zeroed node that lives, at a fixed address, as long as this object.

@@ -80,6 +80,19 @@ void write(void* node, size_t offset, T value) {
 inline constexpr size_t next_offset = offsetof(VkBaseInStructure, pNext);
 inline uint32_t type_of(const void* node) { return read<uint32_t>(node, 0); }
 inline const void* next_of(const void* node) { return read<const void*>(node, next_offset); }
+inline const void* members_of(const void* node) {
+  return static_cast<const char*>(node) + sizeof(VkBaseInStructure);
+}
+
+inline constexpr size_t max_chain = 1024;
+
+// The first node of that type from `node` on, or null. A cycle does not hang it.
+inline const void* find_node(const void* node, uint32_t type) {
+  for (size_t count = 0; node && count < max_chain; ++count, node = next_of(node)) {
+    if (type_of(node) == type) return node;
+  }
+  return nullptr;
+}
 
 // Which of `among` are true in a struct of type `holder`.
 inline Features flags_in(const void* node, VkStructureType holder, Features among) {

@@ -12,6 +12,12 @@ struct Support {
   Features unknown = all_features;  // What this instance cannot be asked about.
   uint32_t api_version = 0;         // The lower of the instance's and the device's, without patch.
   VkResult result = VK_SUCCESS;     // Why the query failed, if it did.
+
+  // What choose() judges a shader's limits and properties by.
+  VkPhysicalDeviceLimits limits{};
+  VkPhysicalDeviceSubgroupProperties subgroups{};  // Zero before Vulkan 1.1.
+  VkPhysicalDevice gpu = VK_NULL_HANDLE;
+  PFN_vkGetPhysicalDeviceProperties2 get_properties = nullptr;
 };
 
 namespace detail {
@@ -78,6 +84,16 @@ inline PFN_vkGetPhysicalDeviceFeatures2 load_features2(PFN_vkGetInstanceProcAddr
       "vkGetPhysicalDeviceFeatures2KHR");
 }
 
+// Fills in a chain of property structs. False if the instance cannot be asked.
+inline bool ask_properties(const Support& support, void* chain) {
+  if (!support.get_properties) return false;
+  VkPhysicalDeviceProperties2 head{};
+  head.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2;
+  head.pNext = chain;
+  support.get_properties(support.gpu, &head);
+  return true;
+}
+
 }  // namespace detail
 
 // Vulkan cannot tell what an instance was created with, so pass that on: `api_version` from its
@@ -100,9 +116,18 @@ inline Support query(PFN_vkGetInstanceProcAddr get_proc, VkInstance instance, Vk
   const uint32_t asked = api_version ? api_version : VK_API_VERSION_1_0;
   support.api_version = (asked < properties.apiVersion ? asked : properties.apiVersion) & ~0xFFFu;
 
+  const bool has_properties2 =
+      lists(instance_extension_count, instance_extensions, properties2_extension);
+  support.limits = properties.limits;
+  support.gpu = gpu;
+  support.get_properties = load_chained<PFN_vkGetPhysicalDeviceProperties2>(
+      get_proc, instance, support.api_version, has_properties2, "vkGetPhysicalDeviceProperties2",
+      "vkGetPhysicalDeviceProperties2KHR");
+  support.subgroups.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES;
+  if (support.api_version >= VK_API_VERSION_1_1) ask_properties(support, &support.subgroups);
+
   const auto get_features =
-      load_features2(get_proc, instance, support.api_version,
-                     lists(instance_extension_count, instance_extensions, properties2_extension));
+      load_features2(get_proc, instance, support.api_version, has_properties2);
   if (!get_features) return support;
 
   const bool core = support.api_version >= VK_API_VERSION_1_2;

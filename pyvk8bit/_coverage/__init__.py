@@ -1,0 +1,1 @@
+"""Shaders against targets: verdicts, advice, counts and variants."""

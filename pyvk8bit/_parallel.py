@@ -1,0 +1,47 @@
+"""Does one job for many files, on all the cores where that is worth starting processes."""
+
+import os
+import signal
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
+
+from ._errors import Error
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+MIN_SECONDS = 0.2  # Starting the workers takes about a fifth of that.
+
+
+def _cores() -> int:
+    return (
+        len(os.sched_getaffinity(0))
+        if hasattr(os, "sched_getaffinity")
+        else min(os.cpu_count() or 1, 60)
+    )
+
+
+def each(
+    job: Callable[[Item], Result], items: Sequence[Item], seconds_each: float
+) -> Iterator[Result]:
+    """In the items' order. The job and its results must be picklable."""
+    workers = min(_cores(), len(items))
+    if workers < 2 or len(items) * seconds_each < MIN_SECONDS:
+        yield from map(job, items)
+        return
+    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+
+    try:
+        pool = ProcessPoolExecutor(
+            workers, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN)
+        )
+    except (OSError, NotImplementedError):  # Some sandboxes have no semaphores.
+        yield from map(job, items)
+        return
+    try:
+        yield from pool.map(job, items, chunksize=max(1, min(len(items) // (8 * workers), 64)))
+    except BrokenProcessPool:
+        raise Error(
+            "A worker process was killed, perhaps for lack of memory. Take fewer files at once."
+        ) from None
+    finally:
+        pool.shutdown(cancel_futures=True)
