@@ -51,6 +51,8 @@ if __name__ == "__main__":
         depends=files("csrc/*.hpp", "pyvk8bit/include/**/*.*"),
         include_dirs=["pyvk8bit/include"],
         libraries=["vulkan-1" if WINDOWS else "vulkan"],
+        # Otherwise std::mutex crashes with the older msvcp140.dll that a host may have loaded.
+        define_macros=[("_DISABLE_CONSTEXPR_MUTEX_CONSTRUCTOR", None)],
         cxx_std=17,
     )
     setup(ext_modules=[core], cmdclass={"build_ext": BuildExtension})

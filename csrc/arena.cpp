@@ -1,5 +1,6 @@
 #include "arena.hpp"
 
+#include <cstdint>
 #include <initializer_list>
 
 namespace core {
@@ -48,6 +49,10 @@ Arena::Arena(const Calls& vk, const VkPhysicalDeviceMemoryProperties& offered, P
   if (place == Place::host) {
     void* address;
     CHECKED(vkMapMemory, vk.device, memory_.handle, 0, VK_WHOLE_SIZE, 0, &address);
+    // Mesa 26 reports success with mmap's failure as the address when memory is capped.
+    if (!address || reinterpret_cast<intptr_t>(address) == -1) {
+      throw CallFailed{"vkMapMemory", VK_ERROR_MEMORY_MAP_FAILED};
+    }
     mapped = static_cast<char*>(address);
   }
 }

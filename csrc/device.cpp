@@ -13,7 +13,7 @@ Device::Device(const Gpu& gpu, vk8::Features features, const Structs& structs,
   const std::vector<const char*> names = c_strings(extensions);
   const vk8::Extras extras{chain.head, chain.core, static_cast<uint32_t>(names.size()),
                            names.data()};
-  const std::lock_guard lock(creation_lock());
+  const Creation lock;
   created_ = vk8::detail::create_device(gpu.instance.get_proc, gpu.instance.handle, gpu.handle,
                                         gpu.support, features, extras, gpu.portability);
   check("vkCreateDevice", created_.result);
@@ -45,7 +45,7 @@ void Device::close() {
   const VkDevice device = created_.device;
   // Only others can have left work on the queue. A lost device is destroyed all the same.
   if (lent_) reinterpret_cast<PFN_vkDeviceWaitIdle>(get_proc_(device, "vkDeviceWaitIdle"))(device);
-  const std::lock_guard lock(creation_lock());
+  const Creation lock;
   runner_.reset();
   reinterpret_cast<PFN_vkDestroyDevice>(get_proc_(device, "vkDestroyDevice"))(device, nullptr);
 }

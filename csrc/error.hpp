@@ -3,6 +3,8 @@
 
 #include <vulkan/vulkan_core.h>
 
+#include <string>
+
 namespace core {
 
 struct CallFailed {
@@ -13,6 +15,12 @@ struct CallFailed {
 // The object is closed, or came from the parent of a fork.
 struct Unusable {
   const char* message;
+};
+
+// The buffers of one call exceed a limit.
+struct TooLarge {
+  std::string limit;
+  VkDeviceSize size, most;
 };
 
 struct BadArgument {

@@ -44,13 +44,26 @@ void Gpu::identify(bool names_its_driver) {
 }
 
 bool Gpu::chain_properties(void* chain) const {
-  const auto get = vk8::detail::load_chained<PFN_vkGetPhysicalDeviceProperties2>(
-      instance.get_proc, instance.handle, support.api_version,
-      instance.has(vk8::detail::properties2_extension), "vkGetPhysicalDeviceProperties2",
-      "vkGetPhysicalDeviceProperties2KHR");
-  VkPhysicalDeviceProperties2 head{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, chain};
-  if (get) get(handle, &head);
-  return get != nullptr;
+  return vk8::detail::ask_properties(support, chain);
+}
+
+std::map<std::string, VkDeviceSize> Gpu::allocation_limits() const {
+  std::map<std::string, VkDeviceSize> limits;
+  const auto offers = [&](uint32_t version, const char* extension) {
+    return support.api_version >= version ||
+           std::find(extensions.begin(), extensions.end(), extension) != extensions.end();
+  };
+  VkPhysicalDeviceMaintenance3Properties memory{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_3_PROPERTIES};
+  if (offers(VK_API_VERSION_1_1, "VK_KHR_maintenance3") && chain_properties(&memory)) {
+    limits["maxMemoryAllocationSize"] = memory.maxMemoryAllocationSize;
+  }
+  VkPhysicalDeviceMaintenance4Properties buffers{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_4_PROPERTIES};
+  if (offers(VK_API_VERSION_1_3, "VK_KHR_maintenance4") && chain_properties(&buffers)) {
+    limits["maxBufferSize"] = buffers.maxBufferSize;
+  }
+  return limits;
 }
 
 Structs Gpu::features(const Structs& wanted) const {

@@ -15,6 +15,8 @@ struct Gpu {
   // Fills in feature or property structs. The caller names only those that the GPU provides.
   Structs features(const Structs& wanted) const;
   Structs more_properties(const Structs& wanted) const;
+  // The limits on the size of one buffer with its memory, by their Vulkan names.
+  std::map<std::string, VkDeviceSize> allocation_limits() const;
 
   Instance instance;
   VkPhysicalDevice handle;

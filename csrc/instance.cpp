@@ -57,7 +57,7 @@ bool Instance::has(const char* extension) const {
 }
 
 std::vector<VkPhysicalDevice> Instance::physical_devices() const {
-  const std::lock_guard lock(creation_lock());
+  const Creation lock;
   const auto list = INSTANCE_CALL(*this, vkEnumeratePhysicalDevices);
   std::vector<VkPhysicalDevice> found;
   check("vkEnumeratePhysicalDevices",
@@ -69,7 +69,7 @@ std::vector<VkPhysicalDevice> Instance::physical_devices() const {
 
 Instance shared_instance() {
   static Instance& shared = *new Instance;  // A static destructor would run after the driver's.
-  const std::lock_guard lock(creation_lock());
+  const Creation lock;
   if (!shared.handle || !shared.owner.is_this_process()) shared = create_instance();
   return shared;
 }

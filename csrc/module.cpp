@@ -32,6 +32,8 @@ void translate(std::exception_ptr thrown) {
     raise("call_failed", failure.call, static_cast<int>(failure.result));
   } catch (const Unusable& unusable) {
     raise("Error", unusable.message);
+  } catch (const TooLarge& large) {
+    raise("too_large", large.limit, large.size, large.most);
   } catch (const BadArgument& bad) {
     raise("ArgumentError", bad.message);
   }
@@ -48,7 +50,7 @@ py::dict describe(const Gpu& gpu) {
                   "unknown"_a = gpu.support.unknown);
 }
 
-std::map<std::string, uint32_t> limits(const Gpu& gpu) {
+std::map<std::string, int64_t> limits(const Gpu& gpu) {
 #define LIMIT(name)                   \
   {                                   \
     #name, gpu.properties.limits.name \
@@ -63,14 +65,51 @@ std::map<std::string, uint32_t> limits(const Gpu& gpu) {
       LIMIT(maxComputeWorkGroupSize[0]),
       LIMIT(maxComputeWorkGroupSize[1]),
       LIMIT(maxComputeWorkGroupSize[2]),
+      LIMIT(maxFragmentCombinedOutputResources),
+      LIMIT(maxFragmentInputComponents),
+      LIMIT(maxFragmentOutputAttachments),
+      LIMIT(maxGeometryInputComponents),
+      LIMIT(maxGeometryOutputComponents),
+      LIMIT(maxGeometryOutputVertices),
+      LIMIT(maxGeometryShaderInvocations),
+      LIMIT(maxPerStageDescriptorInputAttachments),
+      LIMIT(maxPerStageDescriptorSampledImages),
+      LIMIT(maxPerStageDescriptorSamplers),
       LIMIT(maxPerStageDescriptorStorageBuffers),
+      LIMIT(maxPerStageDescriptorStorageImages),
       LIMIT(maxPerStageDescriptorUniformBuffers),
       LIMIT(maxPerStageResources),
       LIMIT(maxPushConstantsSize),
       LIMIT(maxStorageBufferRange),
+      LIMIT(maxTessellationControlPerVertexInputComponents),
+      LIMIT(maxTessellationControlPerVertexOutputComponents),
+      LIMIT(maxTessellationEvaluationInputComponents),
+      LIMIT(maxTessellationEvaluationOutputComponents),
+      LIMIT(maxTessellationPatchSize),
+      LIMIT(maxTexelGatherOffset),
+      LIMIT(maxTexelOffset),
       LIMIT(maxUniformBufferRange),
+      LIMIT(maxVertexInputAttributes),
+      LIMIT(maxVertexOutputComponents),
+      LIMIT(minTexelGatherOffset),
+      LIMIT(minTexelOffset),
   };
 #undef LIMIT
+}
+
+// With protocols 0 and 1, pickle would otherwise make pybind11 abort the process.
+template <class... Types>
+py::class_<Types...> new_class(py::module_& module, const char* name) {
+  return py::class_<Types...>(module, name).def("__reduce__", [](const py::object&) -> py::object {
+    throw py::type_error("A Vulkan object belongs to its process, and cannot be pickled.");
+  });
+}
+
+// The driver's state belongs to the process, and is tied to the main interpreter's exit.
+bool is_main_interpreter() {
+  if (PyInterpreterState_Get() == PyInterpreterState_Main()) return true;
+  PyErr_SetString(PyExc_ImportError, "pyvk8bit._core does not load in a sub-interpreter");
+  return false;
 }
 
 // The memoryviews are the caller's own, and pin the memory for the length of the call.
@@ -87,7 +126,7 @@ void run(Device& device, std::shared_ptr<Program> program,
 }
 
 void bind_gpu(py::module_& module) {
-  py::class_<Gpu>(module, "Gpu")
+  new_class<Gpu>(module, "Gpu")
       .def("describe", describe)
       .def("limits", limits)
       .def_readonly("can_compute", &Gpu::can_compute)
@@ -134,12 +173,13 @@ void bind_embedding(py::module_& module) {
     return without_gil([&] { return Gpu(theirs, pointer_at<VkPhysicalDevice>(gpu)); });
   });
 
-  py::class_<vk8::Enable>(module, "Enable")
+  new_class<vk8::Enable>(module, "Enable")
       .def(py::init([](const Gpu& gpu, vk8::Features wanted, uintptr_t info) {
         return vk8::Enable(gpu.support, wanted, *pointer_at<const VkDeviceCreateInfo*>(info));
       }))
       .def_property_readonly(
           "address", [](const vk8::Enable& enable) { return address(enable.create_info()); })
+      .def_property_readonly("missing", &vk8::Enable::missing)
       .def_property_readonly("message", &vk8::Enable::message)
       .def_property_readonly("invalid", [](const vk8::Enable& enable) {
         return enable.refusal() == vk8::Refusal::invalid_chain;
@@ -147,11 +187,11 @@ void bind_embedding(py::module_& module) {
 }
 
 void bind_device(py::module_& module) {
-  py::class_<Program, std::shared_ptr<Program>>(module, "Program")
+  new_class<Program, std::shared_ptr<Program>>(module, "Program")
       .def(py::init<std::string, std::string, std::vector<Program::Binding>, uint32_t,
                     std::map<uint32_t, std::string>>());
 
-  py::class_<Device>(module, "Device")
+  new_class<Device>(module, "Device")
       .def(py::init([](const Gpu& gpu, vk8::Features features, const Structs& structs,
                        const std::vector<std::string>& extensions) {
              return without_gil(
@@ -171,7 +211,10 @@ void bind_device(py::module_& module) {
 
 }  // namespace
 
-PYBIND11_MODULE(_core, module) {
+#define PyInit__core pybind11_init_core
+PYBIND11_MODULE(_core, module, py::mod_gil_not_used()) {
+  if (!is_main_interpreter())
+    throw py::error_already_set();  // Since 3.13, only this part can tell.
   py::register_local_exception_translator(translate);
   Py_AtExit(wait_for_driver_calls);
 #ifdef __GLIBC__
@@ -182,3 +225,7 @@ PYBIND11_MODULE(_core, module) {
   bind_embedding(module);
   bind_device(module);
 }
+#undef PyInit__core
+
+// On Python 3.11, pybind11's own start deadlocks in a sub-interpreter, so the check comes first.
+PyMODINIT_FUNC PyInit__core() { return is_main_interpreter() ? pybind11_init_core() : nullptr; }

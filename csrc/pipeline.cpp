@@ -2,8 +2,6 @@
 
 #include <cstring>
 
-#include "process.hpp"
-
 namespace core {
 namespace {
 
@@ -80,7 +78,6 @@ void Pipeline::create_pipeline(const Program& program) {
   const VkShaderModuleCreateInfo code{VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, nullptr, 0,
                                       words.size() * 4, words.data()};
 
-  const std::lock_guard lock(creation_lock());
   Owned<VkShaderModule> module(vk.device, vk.vkDestroyShaderModule);
   CREATE(module, vkCreateShaderModule, code);
   VkComputePipelineCreateInfo info{VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO};

@@ -22,6 +22,7 @@ struct Program {
   std::map<uint32_t, std::string> constants;  // Their bytes, by SpecId.
 };
 
+// Hold a Creation while one is made or destroyed.
 class Pipeline {
  public:
   Pipeline(const Calls& calls, const Program& program);

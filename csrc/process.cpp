@@ -18,13 +18,23 @@ std::mutex& creation = *new std::mutex;  // Never destroyed: threads may outlive
 std::atomic<unsigned> forks{0};
 std::atomic<int> calls{0};
 
+bool driver_has_threads = false;  // Under the creation lock, as are the two counts below.
+
+// Or 0 where that is not needed. On Linux, this folder has a link for each thread.
+size_t count_threads() {
+#ifdef __GLIBC__
+  struct stat tasks;
+  if (stat("/proc/self/task", &tasks) == 0) return tasks.st_nlink;
+#endif
+  return 0;
+}
+
 #ifndef _WIN32
-size_t threads_at_fork = 0, lost_threads = 0;  // Under the creation lock.
+size_t threads_at_fork = 0, lost_threads = 0;
 
 void before_fork() {
   creation.lock();
-  struct stat tasks;  // On Linux, this folder has a link for each thread.
-  threads_at_fork = stat("/proc/self/task", &tasks) == 0 ? tasks.st_nlink : 0;
+  threads_at_fork = driver_has_threads ? count_threads() : 0;
 }
 
 void in_child() {
@@ -40,7 +50,9 @@ void in_child() {
 
 }  // namespace
 
-std::mutex& creation_lock() { return creation; }
+Creation::Creation() : lock_(creation), threads_(driver_has_threads ? 0 : count_threads()) {}
+
+Creation::~Creation() { driver_has_threads = driver_has_threads || count_threads() > threads_; }
 
 Owner::Owner() : forks_(forks) {}
 
@@ -55,6 +67,7 @@ void Owner::require() const {
 
 void retire_lost_threads() {
 #ifdef __GLIBC__
+  if (!lost_threads) return;
   constexpr size_t spare_stacks = 8;  // What glibc may have kept from threads that ended earlier.
   for (size_t i = 0; i < lost_threads + spare_stacks; ++i) {
     pthread_t never_joined;

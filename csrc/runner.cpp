@@ -7,7 +7,6 @@
 namespace core {
 namespace {
 
-constexpr size_t kept_pipelines = 64;
 constexpr VkDeviceSize kept_memory = 1 << 30;
 constexpr VkDeviceSize alignment = 256;  // The most that any GPU may ask of a descriptor's offset.
 constexpr VkDeviceSize min_chunk = 2 << 20;
@@ -42,6 +41,7 @@ Runner::Runner(const Gpu& gpu, const vk8::Created& created, PFN_vkGetDeviceProcA
       queue_(created.queue),
       staged_(gpu.properties.deviceType != VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU &&
               gpu.properties.deviceType != VK_PHYSICAL_DEVICE_TYPE_CPU),
+      allocation_limits_(gpu.allocation_limits()),
       pool_(vk.device, vk.vkDestroyCommandPool) {
   INSTANCE_CALL(gpu.instance, vkGetPhysicalDeviceMemoryProperties)(gpu.handle, &memory_types_);
   const VkCommandPoolCreateInfo info{VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO, nullptr, 0,
@@ -76,16 +76,15 @@ void Runner::release_memory() {
   device_.reset();
 }
 
+// Python decides which programs to keep. A pipeline lasts until the next is made after that.
 const Pipeline& Runner::pipeline_for(const std::shared_ptr<const Program>& program) {
-  const auto found = std::find_if(pipelines_.begin(), pipelines_.end(),
-                                  [&](const auto& entry) { return entry.first == program; });
-  if (found != pipelines_.end()) {
-    pipelines_.splice(pipelines_.begin(), pipelines_, found);
-  } else {
-    pipelines_.emplace_front(std::piecewise_construct, std::tie(program), std::tie(vk, *program));
-    if (pipelines_.size() > kept_pipelines) pipelines_.pop_back();
+  if (const auto found = pipelines_.find(program); found != pipelines_.end()) return found->second;
+  const Creation lock;
+  const Pipeline& made = pipelines_.try_emplace(program, vk, *program).first->second;
+  for (auto each = pipelines_.begin(); each != pipelines_.end();) {
+    each = each->first.expired() ? pipelines_.erase(each) : std::next(each);
   }
-  return pipelines_.front().second;
+  return made;
 }
 
 // Returns the part that the shader writes, which ends where the whole does.
@@ -105,8 +104,13 @@ Runner::Span Runner::place(const std::vector<HostBuffer>& buffers) {
 
 void Runner::reserve(VkDeviceSize size) {
   if (host_ && host_->size >= size) return;
+  VkDeviceSize rounded = round_up(size + 1, 64 << 10);
+  for (const auto& [name, most] : allocation_limits_) {
+    if (most && size > most) throw TooLarge{name, size, most};
+    if (most) rounded = std::min(rounded, most);
+  }
+  size = rounded;
   release_memory();  // First, so that the old and the new never exist together.
-  size = round_up(size + 1, 64 << 10);
   if (staged_) device_.emplace(vk, memory_types_, Arena::Place::device, size);
   host_.emplace(vk, memory_types_, Arena::Place::host, size);
 }
@@ -139,9 +143,9 @@ void Runner::plan_steps(Span written) {
 void Runner::record(const Dispatch& dispatch) {
   recorded_ = {};
   CHECKED(vkResetCommandPool, vk.device, pool_.handle, 0);
-  const Pipeline& pipeline = pipeline_for(dispatch.program);
   const Span written = place(dispatch.buffers);
   reserve(written.end);
+  const Pipeline& pipeline = pipeline_for(dispatch.program);
   plan_steps(written);
   const VkBuffer staging = host_->buffer(), seen = staged_ ? device_->buffer() : staging;
   std::vector<VkDescriptorBufferInfo> ranges;

@@ -60,7 +60,8 @@ class Runner {
   const VkQueue queue_;
   const bool staged_;
   VkPhysicalDeviceMemoryProperties memory_types_;
-  std::list<std::pair<std::shared_ptr<const Program>, Pipeline>> pipelines_;  // Latest first.
+  const std::map<std::string, VkDeviceSize> allocation_limits_;
+  std::map<std::weak_ptr<const Program>, Pipeline, std::owner_less<>> pipelines_;
   std::optional<Arena> host_, device_;
   Owned<VkCommandPool> pool_;
   std::vector<VkCommandBuffer> commands_;  // By step, as are the fences.

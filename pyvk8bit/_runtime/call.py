@@ -1,11 +1,16 @@
 """What is checked at each call: the buffers, the group counts and the push constants."""
 
 import operator
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from typing import Any
 
 from .._errors import ArgumentError
-from .plan import Binding, Plan, Slot
+from .._reflect.interface import Slot
+from .._vulkan.limits import LIMITS, Demand
+from .elements import check_elements
+from .plan import Binding, Plan
+
+_GROUPS = LIMITS["maxComputeWorkGroupCount[0]"].guaranteed
 
 
 def group_counts(plan: Plan, groups: Any) -> list[int]:
@@ -17,14 +22,16 @@ def group_counts(plan: Plan, groups: Any) -> list[int]:
     if not 0 < len(counts) <= 3 or min(counts) < 0:
         raise ArgumentError(f"groups is {groups!r}. Pass one to three counts, none negative.")
     for axis, count in enumerate(counts):
-        if count > plan.max_groups[axis]:
+        if count > _GROUPS:
             remedy = "Use larger workgroups, or another axis."
-            plan.require(f"maxComputeWorkGroupCount[{axis}]", count, "A group count", remedy)
+            plan.require(
+                Demand(f"maxComputeWorkGroupCount[{axis}]", count), "A group count", remedy
+            )
     return [*counts, 1, 1][:3]
 
 
 def push_data(plan: Plan, push: Any) -> bytes:
-    data = push if type(push) is bytes else _view(push, "push").tobytes()
+    data = push if type(push) is bytes else _view(push, plan.push_holds, "push").tobytes()
     if len(data) < plan.push_least:
         raise ArgumentError(
             f"push has {len(data)} bytes, but {plan.module.name} needs {plan.push_least}. "
@@ -69,7 +76,7 @@ def _by_slot(plan: Plan, buffers: Mapping[Any, Any]) -> dict[Slot, Any]:
     return given
 
 
-def _view(value: Any, label: str) -> memoryview:
+def _view(value: Any, holds: Set[str], label: str) -> memoryview:
     try:
         view = memoryview(value)
     except (TypeError, ValueError):
@@ -78,18 +85,25 @@ def _view(value: Any, label: str) -> memoryview:
         ) from None
     if "O" in view.format and "O" in "".join(view.format.split(":")[::2]):  # Not in a field's name.
         raise TypeError(f"{label} holds Python objects. Convert it to an array of numbers.")
+    if view.format != "B":
+        check_elements(view, holds, label)
     return view
 
 
 def _descriptor(plan: Plan, binding: Binding, value: Any) -> tuple[memoryview, int, bool]:
-    label, uniform, _, least, written, measured = binding
-    view = _view(value, label)
+    label, uniform, _, least, written, measured, holds = binding
+    view = _view(value, holds, label)
     size = view.nbytes
     if not view.c_contiguous:
-        raise ArgumentError(f"{label} is not C-contiguous. Pass numpy.ascontiguousarray() of it.")
+        remedy = "Pass numpy.ascontiguousarray() of it."
+        if written:
+            remedy = (
+                "The shader writes it, so pass a contiguous array and copy the result from that."
+            )
+        raise ArgumentError(f"{label} is not C-contiguous. {remedy}")
     if written and view.readonly:
         raise ArgumentError(
-            f"{label} is read-only, but the shader writes it. Pass a writable copy."
+            f"{label} is read-only, but the shader writes it. Pass a writable array, and keep it."
         )
     if size < least or (measured and not size):
         raise ArgumentError(
@@ -99,6 +113,8 @@ def _descriptor(plan: Plan, binding: Binding, value: Any) -> tuple[memoryview, i
     unit = 16 if uniform else 4
     bound = size if measured else size + -size % unit or unit
     limit = "maxUniformBufferRange" if uniform else "maxStorageBufferRange"
-    if bound > plan.limits[limit]:
-        plan.require(limit, bound, f"The size of {label}", "Split the work into several calls.")
+    if bound > LIMITS[limit].guaranteed:
+        plan.require(
+            Demand(limit, bound), f"The size of {label}", "Split the work into several calls."
+        )
     return view, bound, written

@@ -5,30 +5,27 @@ from functools import lru_cache, partial
 from typing import Any
 
 from .. import _core
-from .._extras import Extras
-from .._feature import BY_NAME, Feature
-from .._gpu import Gpu
-from .._shader import Shader
+from .._shader import Shader, reflection_of
+from .._vulkan.enabling import Enabling
+from .._vulkan.facts import Facts
+from .._vulkan.feature import BY_NAME, Feature
 from . import call
-from .constants import pack
 from .plan import Plan
 
-KEPT_PLANS = 64  # As many as the extension keeps pipelines for.
+KEPT_PLANS = 64  # The extension destroys a pipeline once its plan is gone.
 
 
 class Dispatcher:
     def __init__(
-        self, native: _core.Device, gpu: Gpu, enabled: Feature, extras: Extras | None
+        self, native: _core.Device, facts: Facts, enabled: Feature, others: Enabling | None
     ) -> None:
-        others = extras or Extras(gpu._known(), [])
+        has_other = (others or Enabling(facts, (), ())).granted
 
         def granted(name: str) -> bool | None:
-            return BY_NAME[name] in enabled if name in BY_NAME else others.granted(name)
+            return BY_NAME[name] in enabled if name in BY_NAME else has_other(name)
 
         self._native = native
-        self._plan = lru_cache(KEPT_PLANS)(
-            partial(Plan, limits=gpu._native.limits(), granted=granted)
-        )
+        self._plan = lru_cache(KEPT_PLANS)(partial(Plan, facts=facts, granted=granted))
 
     def run(
         self,
@@ -41,7 +38,7 @@ class Dispatcher:
     ) -> None:
         if not isinstance(shader, Shader):
             raise TypeError(f"shader must be a pyvk8bit.Shader, not {type(shader).__name__}")
-        plan = self._plan(shader, entry, pack(shader, constants) if constants else ())
+        plan = self._plan(shader, entry, reflection_of(shader).pack(constants) if constants else ())
         self._native.run(
             plan.program,
             call.descriptors(plan, buffers),

@@ -1,1 +1,0 @@
-"""Device.run: checks a call against the shader and the device before the driver sees it."""

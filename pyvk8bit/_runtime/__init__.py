@@ -1,0 +1,1 @@
+"""GPUs, devices, run and verify. Only this part imports the extension."""

@@ -1,0 +1,120 @@
+"""Runs the probes on a GPU, and compares every byte."""
+
+import os
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from typing import NamedTuple
+
+from .._errors import VulkanError
+from .._paths import PACKAGE
+from .._shader import Shader
+from .._text import table
+from .._vulkan.feature import NONE, Feature, names
+from .._vulkan.requirements import requirements_of
+from .device import Device, create_device
+from .gpu import Gpu
+from .probes import PROBES, UNTOUCHED
+
+FOLDER = os.path.join(PACKAGE, "probes")
+
+
+class Outcome(NamedTuple):
+    probe: str
+    feature: Feature
+    status: str
+    """One of "passed", "failed" and "unsupported"."""
+    detail: str = ""
+    offset: int | None = None
+    """The first wrong byte in the probe's output, with the two values that follow."""
+    expected: int | None = None
+    seen: int | None = None
+
+
+class Verification:
+    """True when every supported feature gave the right bytes."""
+
+    def __init__(self, outcomes: Iterable[Outcome]) -> None:
+        self._outcomes = tuple(outcomes)
+
+    @property
+    def outcomes(self) -> tuple[Outcome, ...]:
+        return self._outcomes
+
+    @property
+    def failed(self) -> Feature:
+        return self._with("failed")
+
+    @property
+    def passed(self) -> Feature:
+        return self._with("passed") & ~self.failed
+
+    @property
+    def unsupported(self) -> Feature:
+        """The features for which no probe could run."""
+        return ~(self.passed | self.failed)
+
+    def _with(self, status: str) -> Feature:
+        found = NONE
+        for outcome in self._outcomes:
+            found |= outcome.feature if outcome.status == status else NONE
+        return found
+
+    def __bool__(self) -> bool:
+        return not self.failed
+
+    def __str__(self) -> str:
+        return table([[*names(o.feature), o.probe, o.status, o.detail] for o in self._outcomes])
+
+    def __repr__(self) -> str:
+        kinds = {"passed": self.passed, "failed": self.failed, "unsupported": self.unsupported}
+        parts = (f"{kind}: {' '.join(names(flags))}" for kind, flags in kinds.items() if flags)
+        return f"<Verification {', '.join(parts)}>"
+
+
+def verify(gpu: Gpu) -> Verification:
+    return Verification(_outcomes(gpu))
+
+
+def _outcomes(gpu: Gpu) -> Iterator[Outcome]:
+    shaders = {name: Shader.load(os.path.join(FOLDER, f"{name}.spv")) for name in PROBES}
+    # Making a device is the slow part, so probes with the very same needs share one.
+    for _, group in groupby(PROBES, key=lambda name: requirements_of(shaders[name]).needs):
+        probes = list(group)
+        if missing := gpu.missing(shaders[probes[0]]):
+            detail = f"needs {', '.join(missing)}"
+            yield from (Outcome(name, PROBES[name][0], "unsupported", detail) for name in probes)
+            continue
+        while probes:
+            with create_device(shaders[probes[0]], gpu=gpu) as device:
+                outcomes = list(_until_one_fails(device, probes, shaders))
+            yield from outcomes
+            del probes[: len(outcomes)]
+
+
+def _until_one_fails(
+    device: Device, probes: list[str], shaders: dict[str, Shader]
+) -> Iterator[Outcome]:
+    """After a failure the device may be lost."""
+    for name in probes:
+        outcome = _try(device, name, shaders[name])
+        yield outcome
+        if outcome.status == "failed":
+            return
+
+
+def _try(device: Device, name: str, shader: Shader) -> Outcome:
+    feature, trials = PROBES[name]
+    expected = seen = b""
+    for trial in trials():
+        result = bytearray(UNTOUCHED * len(trial.expected))
+        buffers: dict[int, bytes | bytearray] = {0: trial.source} if trial.source else {}
+        try:
+            device.run(shader, buffers | {1: result}, groups=trial.groups, push=trial.push)
+        except VulkanError as error:
+            return Outcome(name, feature, "failed", str(error))
+        expected, seen = expected + trial.expected, seen + result
+    if seen == expected:
+        return Outcome(name, feature, "passed")
+    at = next(at for at in range(len(seen)) if seen[at] != expected[at])
+    detail = f"byte {at}: expected {expected[at]:#04x}, seen {seen[at]:#04x}"
+    return Outcome(name, feature, "failed", detail, at, expected[at], seen[at])

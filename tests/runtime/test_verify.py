@@ -1,0 +1,68 @@
+import json
+from pathlib import Path
+
+import pytest
+from harness import ROOT, cli, python, run, wrapped
+from spirv import validate
+
+import pyvk8bit as vk8
+from pyvk8bit import Feature
+from pyvk8bit._runtime import verify
+
+PROBES = Path(verify.FOLDER)
+
+
+def test_lavapipe_passes(lavapipe):
+    result = lavapipe.verify()
+    assert result
+    assert (result.passed, result.failed, result.unsupported) == (~Feature(0), *[Feature(0)] * 2)
+    printed = cli("verify").stdout
+    assert printed.count("passed") == len(result.outcomes) == len(list(PROBES.glob("*.comp")))
+
+
+@pytest.mark.parametrize("lies", [{"minor": 0}, {"minor": 1}, {"discrete": 1}])
+def test_other_drivers_pass(lies):
+    assert python("print(vk8.gpus()[0].verify().passed.value)", wrapped(**lies)) == "15"
+
+
+def test_a_corrupted_byte_fails():
+    (gpu,) = json.loads(cli("verify", "--json", env=wrapped(corrupt=5), status=1).stdout)["gpus"]
+    assert gpu["verified"] is False
+    for probe in gpu["probes"]:
+        assert (probe["status"], probe["offset"]) == ("failed", 5)
+        assert probe["seen"] == probe["expected"] ^ 0x10
+    printed = cli("verify", env=wrapped(corrupt=5), status=1).stdout
+    assert "storage_store  failed  byte 5: expected 0x04, seen 0x14" in printed
+
+
+def test_a_lost_device_fails():
+    printed = cli("verify", env=wrapped(fail="vkQueueSubmit -4"), status=1).stdout
+    assert "failed  vkQueueSubmit failed with VK_ERROR_DEVICE_LOST" in printed
+
+
+@pytest.mark.parametrize("features", [0, 0b0001, 0b0100, 0b1000, 0b1011])
+def test_unsupported_is_not_failed(features):
+    code = "r = vk8.gpus()[0].verify(); print(bool(r), r.passed.value, r.unsupported.value)"
+    assert python(code, wrapped(features=features)) == f"True {features} {15 - features}"
+
+
+def test_each_probe_needs_only_its_own_feature(lavapipe):
+    for outcome in lavapipe.verify().outcomes:
+        shader = vk8.Shader.load(PROBES / f"{outcome.probe}.spv")
+        validate(shader)
+        implied = Feature.STORAGE_BUFFER_8BIT_ACCESS if "uniform" in outcome.probe else Feature(0)
+        assert shader.requires == outcome.feature | implied
+
+
+def test_the_glsl_agrees_with_the_shipped_probes(lavapipe, tmp_path, monkeypatch):
+    """Compilers differ in their output, so it is their needs and their results that must agree."""
+    run(ROOT / "tools" / "compile_probes", tmp_path)
+    shipped = lavapipe.verify().outcomes
+    monkeypatch.setattr(verify, "FOLDER", tmp_path)
+    assert lavapipe.verify().outcomes == shipped
+    assert sorted(p.name for p in tmp_path.iterdir()) == sorted(
+        p.name for p in PROBES.glob("*.spv")
+    )
+    for path in tmp_path.iterdir():
+        fresh, old = vk8.Shader.load(path), vk8.Shader.load(PROBES / path.name)
+        assert (fresh.requires, fresh.also_requires) == (old.requires, old.also_requires)
