@@ -1,11 +1,17 @@
-"""Reading files whose size is limited."""
+"""Finding, reading and writing the user's files."""
 
+import errno
 import os
+import shutil
+import stat
+import tempfile
+from collections.abc import Callable, Iterator
 
 from ._errors import FormatError
 from ._text import printable
 
 Path = str | os.PathLike[str]
+STANDARD_STREAM = "-"
 
 
 def label(path: Path) -> str:
@@ -19,10 +25,84 @@ def check_size(size: int, limit: int, name: str) -> None:
         )
 
 
-def read(path: Path, limit: int) -> bytes:
-    with open(os.fspath(path), "rb") as file:
+def read(path: Path | int, limit: int, name: str = "") -> bytes:
+    """An int is a file descriptor, which stays open and goes by `name`."""
+    name = name if isinstance(path, int) else label(path)
+    with open(
+        path if isinstance(path, int) else os.fspath(path), "rb", closefd=not isinstance(path, int)
+    ) as file:
         size = os.fstat(file.fileno()).st_size
-        check_size(size, limit, label(path))
+        check_size(size, limit, name)
         data = file.read(size + 1 if size else limit + 1)  # A pipe has no size.
-    check_size(len(data), limit, label(path))
+    check_size(len(data), limit, name)
     return data
+
+
+def under(folder: str, on_error: Callable[[OSError], object]) -> Iterator[str]:
+    """The files at any depth, in order. Linked folders are followed, each only once."""
+    seen = set()
+    for here, folders, names in os.walk(folder, onerror=on_error, followlinks=True):
+        if (real := os.path.realpath(here)) in seen:
+            folders.clear()
+            continue
+        seen.add(real)
+        folders.sort(key=lambda name: (os.path.islink(os.path.join(here, name)), name))
+        yield from (os.path.join(here, name) for name in sorted(names))
+
+
+def is_same(path: str, other: str | int) -> bool:
+    try:
+        return os.path.samestat(os.stat(path), os.stat(other))
+    except OSError:
+        return False
+
+
+def descriptor_behind(path: str) -> int | None:
+    """For `-`, /dev/stdout and their like: a stream that this process has open."""
+    if path == STANDARD_STREAM:
+        return 1
+    for _ in range(8):  # /dev/stdout is a link to /proc/self/fd/1, which links to the file.
+        folder, name = os.path.split(path)
+        if name.isdecimal() and any(is_same(folder, each) for each in ("/dev/fd", "/proc/self/fd")):
+            return int(name)
+        if not os.path.islink(path):
+            break
+        path = os.path.join(folder, os.readlink(path))
+    return None
+
+
+def write(path: str, data: bytes) -> None:
+    """A file is either as it was or complete. It keeps its mode, and a link stays a link.
+
+    A stream, a pipe or a device is written to, never replaced.
+    """
+    try:
+        descriptor = descriptor_behind(path)
+        if descriptor is None and (os.path.isfile(path) or not os.path.exists(path)):
+            _replace(os.path.realpath(path), data)
+        else:
+            with open(
+                path if descriptor is None else descriptor, "wb", closefd=descriptor is None
+            ) as stream:
+                stream.write(data)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, path) from None
+
+
+def _replace(target: str, data: bytes) -> None:
+    exists = os.path.exists(target)
+    # A folder's permissions would allow replacing such a file, and so would root's.
+    if exists and not (
+        os.access(target, os.W_OK)
+        and os.stat(target).st_mode & (stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH)
+    ):
+        raise OSError(errno.EACCES, "It is read-only. Make it writable, or name another output")
+    with tempfile.TemporaryDirectory(dir=os.path.dirname(target), prefix=".pyvk8bit") as folder:
+        draft = os.path.join(folder, "draft")
+        with open(draft, "wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        if exists:
+            shutil.copymode(target, draft)
+        os.replace(draft, target)

@@ -1,11 +1,17 @@
 """The grammar of the command line."""
 
 import argparse
+import sys
 from typing import NoReturn
 
-from .. import __version__, get_cmake_dir, get_include
-from .._text import suggestion
-from .common import Options
+from .. import __version__
+from .._paths import get_cmake_dir, get_include
+from .._text import printable, suggestion
+from .options import Options
+from .output import CANNOT_TELL, remark
+
+_OWN_OPTIONS = ("-h", "--help", "--version", "--include-dir", "--cmake-dir")
+_SHADERS = "a SPIR-V file, or a folder of them"
 
 
 class PrintAndExit(argparse.Action):
@@ -18,8 +24,30 @@ class PrintAndExit(argparse.Action):
 
 class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        hint = ". Name it before the options that take a list." * message.endswith(": SHADER")
-        super().error(message + hint)
+        hint = ". Name it before the options that take a list." * (": SHADER" in message)
+        remark(f"{self.format_usage()}{self.prog}: error: {printable(message)}{hint}")
+        sys.exit(CANNOT_TELL)
+
+
+def _constant(text: str) -> tuple[int | str, float]:
+    key, _, value = text.partition("=")
+    for convert in ({"true": True, "false": False}.__getitem__, lambda word: int(word, 0), float):
+        try:
+            return int(key) if key.isdecimal() else key, convert(value.lower())
+        except (KeyError, ValueError):
+            continue
+    raise argparse.ArgumentTypeError(
+        f"{text!r} is not an id or a name, then =, then a number or true or false"
+    )
+
+
+def _percent(text: str) -> float:
+    try:
+        if 0 <= (value := float(text.removesuffix("%"))) <= 100:
+            return value
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"{text!r} is not a percentage from 0 to 100")
 
 
 def parse(argv: list[str], options: Options) -> None:
@@ -28,12 +56,12 @@ def parse(argv: list[str], options: Options) -> None:
         description="8-bit storage in Vulkan. With no command, it lists the GPUs.",
         epilog="Exit status: 0 met, 1 not met, 2 could not tell.",
     )
-    parser.add_argument("--version", action="version", version=f"pyvk8bit {__version__}")
-    for flag, folder, summary in (
+    for flag, text, summary in (
+        ("--version", f"pyvk8bit {__version__}", "print the version"),
         ("--include-dir", get_include(), "print the folder that holds vk8bit.hpp"),
         ("--cmake-dir", get_cmake_dir(), "print the folder to give CMake as vk8bit_DIR"),
     ):
-        parser.add_argument(flag, action=PrintAndExit, nargs=0, const=folder, help=summary)
+        parser.add_argument(flag, action=PrintAndExit, nargs=0, const=text, help=summary)
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
 
     def command(name: str, summary: str, *, reports: bool = True) -> argparse.ArgumentParser:
@@ -41,47 +69,48 @@ def parse(argv: list[str], options: Options) -> None:
         sub.add_argument("--gpu", help="only this GPU: an index, or part of a name")
         sub.add_argument("--json", action="store_true", help="print JSON")
         if reports:
+            summary = (
+                "take the GPUs from reports or profiles: files, folders, or - for standard input"
+            )
             sub.add_argument(
-                "--report",
-                metavar="FILE",
-                nargs="+",
-                action="extend",
-                default=[],
-                help="take the GPUs from vulkaninfo or gpuinfo.org reports, not from this machine",
+                "--report", metavar="PATH", nargs="+", action="extend", default=[], help=summary
             )
         return sub
 
     sub = command("list", "list the GPUs and their 8-bit features")
+    summary = "exit with 1 unless one GPU has all of these Vulkan features or extensions"
     sub.add_argument(
-        "--require",
-        metavar="NAME",
-        nargs="+",
-        action="extend",
-        default=[],
-        help="exit with 1 unless one GPU has all of these Vulkan features or extensions",
+        "--require", metavar="NAME", nargs="+", action="extend", default=[], help=summary
     )
 
-    sub = command("check", "tell whether every shader works on every GPU")
-    sub.add_argument("shaders", metavar="SHADER", nargs="+", help="a SPIR-V file, or a folder")
+    check = command("check", "tell whether every shader works on every GPU")
+    check.add_argument("shaders", metavar="SHADER", nargs="+", help=_SHADERS)
+    summary = "judge sizes with this value for a specialization constant, by id or by name"
+    check.add_argument(
+        "--constant", metavar="ID=VALUE", type=_constant, action="append", default=[], help=summary
+    )
 
     command("verify", "run 8-bit shaders on each GPU and compare every byte", reports=False)
 
-    sub = command("lower", "rewrite a shader so that it needs fewer 8-bit features")
-    sub.add_argument("shaders", metavar="SHADER", nargs=1, help="a SPIR-V file")
-    sub.add_argument("-o", "--output", metavar="OUT", required=True, help="the file to write")
-    sub.add_argument(
-        "--features",
-        metavar="NAME",
-        nargs="*",
-        action="extend",
-        help="the 8-bit features that the target has; with no NAME, it has none",
+    sub = command("lower", "rewrite shaders so that they need fewer narrow features")
+    sub.add_argument("shaders", metavar="SHADER", nargs="+", help=_SHADERS)
+    summary = "the file to write, a folder for several shaders, or - for standard output"
+    sub.add_argument("-o", "--output", metavar="OUT", required=True, help=summary)
+    summary = "the narrow features that the target has; with no NAME, it has none"
+    sub.add_argument("--features", metavar="NAME", nargs="*", action="extend", help=summary)
+
+    bundle = command("bundle", "write a C++ header with each shader's variants")
+    bundle.add_argument("shaders", metavar="SHADER", nargs="+", help=_SHADERS)
+    bundle.add_argument(
+        "-o", "--output", metavar="NAME.hpp", required=True, help="the header to write"
     )
 
-    if argv[0].startswith("-"):
-        if not any(action.option_strings.count(argv[0]) for action in parser._actions):
-            at = next((at for at, word in enumerate(argv) if word in commands.choices), None)
-            argv = ["list", *argv] if at is None else [argv[at], *argv[:at], *argv[at + 1 :]]
-    elif argv[0] not in commands.choices:
+    for sub, how in ((check, "as compiled"), (bundle, "in some variant")):
+        summary = f"pass if this share of the GPUs runs every shader {how} (default: 100)"
+        sub.add_argument("--min-coverage", metavar="PERCENT", type=_percent, help=summary)
+
+    if not argv[0].startswith("-") and argv[0] not in commands.choices:
         hint = suggestion(argv[0], commands.choices) or f" Use: {', '.join(commands.choices)}."
         parser.error(f"there is no command {argv[0]!r}.{hint}")
-    parser.parse_args(argv, options)
+    is_list = argv[0].startswith("-") and argv[0] not in _OWN_OPTIONS
+    parser.parse_args(["list", *argv] if is_list else argv, options)

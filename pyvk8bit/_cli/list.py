@@ -1,12 +1,24 @@
 """pyvk8bit list"""
 
-import sys
+from __future__ import annotations
 
-from .._feature import Feature
-from .._needs import Need, any_of, describe, verdict
-from .._refusal import ASK_FOR
+from .._lazy import LazyModule
 from .._text import dotted, table
-from .common import CANNOT_TELL, Faults, Options, Target, print_json, status_of, targets
+from .._vulkan.feature import Feature
+from .._vulkan.info import judge
+from . import targets
+from .options import Options
+from .output import CANNOT_TELL, MET, Faults, print_json, remark, status_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from .. import _commands as commands
+    from .._vulkan import facts, requirements
+else:
+    commands, facts = LazyModule("_commands"), LazyModule("_vulkan.facts")
+    requirements = LazyModule("_vulkan.requirements")
 
 HEADINGS = ["storage", "uniform", "push", "int8"]
 LEGEND = (
@@ -15,36 +27,34 @@ LEGEND = (
 )
 
 
-def row(target: Target) -> list[str]:
-    info = target.info
+def row(entry: targets.Entry) -> list[str]:
+    info = entry.info
     flags = ["yes" if f in info.supported else "?" if f in info.unknown else "no" for f in Feature]
-    cells = [str(target.index), info.name, info.kind, dotted(info.api_version), *flags, info.driver]
-    return [*cells, target.report] if target.report else cells
+    cells = [str(entry.index), info.name, info.kind, dotted(info.api_version), *flags, info.driver]
+    return [*cells, entry.report] if entry.report else cells
 
 
 def run(options: Options) -> int:
     if options.require:
-        from .._facts import require_known
-
-        require_known(options.require)
+        facts.require_known(options.require)
     faults = Faults()
-    found = targets(options, faults)
+    found = targets.find(options, faults)
     if options.json:
-        print_json({"gpus": [target.as_json() for target in found], "errors": faults.messages})
+        print_json({"gpus": [entry.as_json() for entry in found], "errors": faults.messages})
     elif found:
         headings = ["#", "GPU", "kind", "Vulkan", *HEADINGS, "driver"]
         print(table([headings + ["report"] * bool(options.report), *map(row, found)]))
         print(f"\n{LEGEND}")
-        if any(target.info.unknown for target in found):
-            print(f"? = the report does not tell. {ASK_FOR}")
-    status = gate(found, [(name,) for name in options.require])
+        if any(entry.info.unknown for entry in found):
+            print(f"? = the report does not say. {commands.ASK_FOR_REPORT}")
+    status = gate(found, options.require) if options.require else MET
     return CANNOT_TELL if faults.messages else status
 
 
-def gate(found: list[Target], needs: list[Need]) -> int:
-    lacks = [target.info._unmet(needs) for target in found]
-    met = any_of(map(verdict, lacks))
-    if not met:
-        for target, lacking in zip(found, lacks, strict=True):
-            print(f"{target}: {describe(lacking)}", file=sys.stderr)
+def gate(found: list[targets.Entry], names: Sequence[str]) -> int:
+    required = requirements.Requirements(others=[(name,) for name in names])
+    verdicts = [judge(entry.info, required) for entry in found]
+    met = requirements.any_of(verdict.met for verdict in verdicts)
+    for entry, verdict in () if met else zip(found, verdicts, strict=True):
+        remark(f"{entry}: {verdict}")
     return status_of(met)

@@ -3,28 +3,30 @@
 import textwrap
 
 from .._errors import Error
-from .._feature import names
-from .._gpu import Gpu
-from .common import CANNOT_TELL, Faults, Options, print_json, status_of, targets
+from .._runtime.gpu import Gpu
+from .._vulkan.feature import names
+from . import targets
+from .options import Options
+from .output import CANNOT_TELL, Faults, print_json, status_of
 
 
 def run(options: Options) -> int:
     faults, rows, passed = Faults(), [], True
-    for target in targets(options, faults):
-        assert isinstance(target.info, Gpu)  # This command takes no reports.
+    for entry in targets.find(options, faults):
+        assert isinstance(entry.info, Gpu)  # This command takes no reports.
         try:
-            result = target.info.verify()
+            result = entry.info.verify()
         except Error as error:
-            faults.add(Error(f"{target}: {error}"))
+            faults.add(Error(f"{entry}: {error}"))
             continue
         passed &= bool(result)
         if options.json:
             probes = [
                 {**each._asdict(), "feature": names(each.feature)[0]} for each in result.outcomes
             ]
-            rows.append({**target.as_json(), "verified": bool(result), "probes": probes})
+            rows.append({**entry.as_json(), "verified": bool(result), "probes": probes})
         else:
-            print(f"{target}\n{textwrap.indent(str(result), '   ')}")
+            print(f"{entry}\n{textwrap.indent(str(result), '   ')}")
     if options.json:
         print_json({"gpus": rows, "errors": faults.messages})
     return CANNOT_TELL if faults.messages and passed else status_of(passed)

@@ -42,7 +42,7 @@ def test_gpu_option(two, wanted, index):
         (
             ["--require", "storagePushConstant8", "--require", "shaderInt8"],
             1,
-            "Soft: lacks shaderInt8",
+            "Soft (fake): lacks shaderInt8",
         ),
         (["--require", "storageBufer8bitAcess"], 2, "Did you mean storageBuffer8BitAccess?"),
         (["--gpu", "Radeom"], 2, "Did you mean Radeon?"),

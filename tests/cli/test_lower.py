@@ -26,7 +26,10 @@ def here(tmp_path):
 )
 def test_targets_that_need_no_vulkan(here, target):
     printed = cli(*LOWER, *target, cwd=here, env=without_loader()).stdout
-    assert printed == "out.spv: dropped storagePushConstant8; requires no 8-bit feature\n"
+    assert printed.splitlines() == [
+        "out.spv: dropped storagePushConstant8; requires no 8-bit feature; also VK_VERSION_1_1",
+        "  round up the push constants to a multiple of 4 bytes",
+    ]
     assert vk8.Shader.load(here / "out.spv") == glsl(PUSH).lower(vk8.Feature(0))
 
 
@@ -40,7 +43,7 @@ def test_a_gpu_as_the_target(here, name, dropped):
 
 def test_other_needs_of_the_target_are_told(here):
     done = cli(*LOWER, "--gpu", "0", cwd=here, env=Fake(gpu(minor=0)).env, status=1)
-    assert "lacks VK_VERSION_1_1, which lowering does not mend" in done.stderr
+    assert "lacks VK_VERSION_1_1, which lowering does not fix" in done.stderr
 
 
 @pytest.mark.parametrize(

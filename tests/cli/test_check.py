@@ -23,16 +23,16 @@ def test_met_on_this_machine(here, lavapipe):
     assert cli("check", "blur.spv", cwd=here).stdout.splitlines() == [
         "blur.spv requires storagePushConstant8; also VK_VERSION_1_1",
         "  Params.radius  PushConstant  storagePushConstant8",
-        f"  0  {lavapipe.name}: met",
+        f"  0  {lavapipe.name} ({lavapipe.driver}): met",
     ]
 
 
-def test_reports_need_no_vulkan_and_the_printed_command_mends(here):
+def test_reports_need_no_vulkan_and_the_printed_command_fixes(here):
     options = {"cwd": here, "env": without_loader()}
     report = ["--report", "amd report.txt"]
     printed = cli("check", "blur.spv", *report, status=1, **options).stdout
     assert "0  Radeon in amd report.txt: lacks storagePushConstant8" in printed
-    _, *command = shlex.split(printed.partition("Lowering mends this: ")[2])
+    _, *command = shlex.split(printed.partition("Lowering fixes this: ")[2])
     cli(*command, **options)
     assert ": met" in cli("check", "blur.lowered.spv", *report, **options).stdout
 
@@ -58,12 +58,12 @@ def test_a_folder_gets_a_summary(here):
     env = Fake(gpu("Good"), gpu("Radeon", features=0b1011)).env
     lines = cli("check", "copy.spv", "more", cwd=here, env=env, status=1).stdout.splitlines()
     assert lines[:4] == [
-        "0  Good: 8 of 8 shaders met",
-        "1  Radeon: 1 of 8 shaders met",
+        "0  Good (fake): 8 of 8 shaders met",
+        "1  Radeon (fake): 1 of 8 shaders met",
         "  lacks storagePushConstant8",
         "    more/0.spv, more/1.spv, more/2.spv, more/3.spv, more/4.spv and 2 more",
     ]
-    assert lines[4].startswith("  Lowering mends 7 of these, as in: pyvk8bit lower more/0.spv")
+    assert lines[4].startswith("  Lowering fixes 7 of these, as in: pyvk8bit lower more/0.spv")
     cli("check", "more", "--gpu", "good", cwd=here, env=env)
 
 
@@ -102,9 +102,8 @@ def test_hostile_names_in_a_shader_stay_text(tmp_path):
 
 
 def test_the_order_of_arguments(here):
-    assert json.loads(cli("--json", "check", "blur.spv", cwd=here).stdout)["shaders"]
     saved(glsl(PUSH), here / "check" / "blur.spv")
-    assert json.loads(cli("--json", "check", "check", cwd=here).stdout)["shaders"]
+    assert json.loads(cli("check", "--json", "check", cwd=here).stdout)["shaders"]
     done = cli("check", "--report", "vague.json", "blur.spv", cwd=here, status=2)
     assert "SHADER. Name it before the options that take a list." in done.stderr
 
@@ -114,4 +113,4 @@ def test_lowering_is_not_offered_where_it_would_refuse(here):
     env = Fake(gpu(features=0)).env
     printed = cli("check", "measures.spv", "copy.spv", cwd=here, env=env, status=1).stdout
     assert printed.count("lacks storageBuffer8BitAccess") == 2
-    assert re.findall(r"Lowering mends this: pyvk8bit lower (\S+)", printed) == ["copy.spv"]
+    assert re.findall(r"Lowering fixes this: pyvk8bit lower (\S+)", printed) == ["copy.spv"]

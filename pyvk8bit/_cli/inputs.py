@@ -1,0 +1,112 @@
+"""Finds the files that arguments name, and works through them on all the cores."""
+
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
+
+from .. import _files, _parallel
+from .._errors import ArgumentError, Error, FormatError
+from .._lazy import LazyModule
+from .._vulkan.info import GpuInfo
+from .output import FILE_ERRORS, Faults, with_progress
+
+if TYPE_CHECKING:
+    from .. import _report as report
+else:
+    report = LazyModule("_report")
+
+Result = TypeVar("Result")
+_SECONDS_FOR_REPORT = 0.002
+
+
+class ShaderFile(NamedTuple):
+    path: str
+    relative: str
+    """Its path within the folder that was named, or else its name."""
+
+
+def shader_files(paths: Iterable[str], faults: Faults) -> list[ShaderFile]:
+    found = []
+    for path in paths:
+        if not os.path.isdir(path):
+            found.append(ShaderFile(path, os.path.basename(path)))
+            continue
+        inside = sorted(
+            each for each in _files.under(path, faults.add) if each.lower().endswith(".spv")
+        )
+        if not inside:
+            faults.add(
+                FormatError(f"{_files.label(path)}: no .spv file here. Name the files instead.")
+            )
+        found += (ShaderFile(each, os.path.relpath(each, path)) for each in inside)
+    return found
+
+
+def _or_error(job: Callable[[str], Result], path: str) -> Result | Exception:
+    try:
+        return job(path)
+    except FILE_ERRORS as error:
+        return error
+
+
+def results(
+    job: Callable[[str], Result],
+    paths: Sequence[str],
+    seconds_each: float,
+    what: str,
+    faults: Faults,
+) -> Iterator[tuple[str, Result]]:
+    """A file that cannot be read is reported, and left out."""
+    done = with_progress(
+        _parallel.each(partial(_or_error, job), paths, seconds_each), len(paths), what
+    )
+    for result, path in zip(done, paths, strict=True):
+        if isinstance(result, Exception):
+            faults.add(result)
+        else:
+            yield path, result
+
+
+def _load_report(standard_input: bytes, path: str) -> list[GpuInfo]:
+    if path == _files.STANDARD_STREAM:
+        return report.parse(standard_input, "standard input", None)
+    return report.load_report(path)
+
+
+def reports(arguments: Sequence[str], faults: Faults) -> Iterator[tuple[str, list[GpuInfo]]]:
+    paths = [
+        p
+        for a in arguments
+        for p in (report.reports_under(a, faults.add) if os.path.isdir(a) else [a])
+    ]
+    piped = b""
+    if _files.STANDARD_STREAM in paths:
+        if sys.stdin is None:
+            raise Error("Standard input is closed. Pipe a report into --report -, or name a file.")
+        piped = _files.read(sys.stdin.fileno(), report.MAX_SIZE, "standard input")
+    return results(
+        partial(_load_report, piped), paths, _SECONDS_FOR_REPORT, "Reading reports:", faults
+    )
+
+
+def refuse_to_overwrite(outputs: Iterable[str], sources: Iterable[str], what: str) -> None:
+    """Another name for the same file counts too."""
+
+    def identity(path: str) -> tuple[int, int] | None:
+        status = (
+            os.fstat(0)
+            if path == _files.STANDARD_STREAM
+            else os.stat(path)
+            if os.path.exists(path)
+            else None
+        )
+        return (status.st_dev, status.st_ino) if status else None
+
+    read = set(map(identity, sources))
+    for output in outputs:
+        if os.path.isfile(output) and identity(output) in read:
+            raise ArgumentError(
+                f"{_files.label(output)} is {what} that this command reads. Name another output."
+            )
