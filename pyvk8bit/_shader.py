@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from . import _files
@@ -42,8 +43,14 @@ class Shader(Demanding):
                 "For a file, use Shader.load(path)."
             ) from None
         _files.check_size(view.nbytes, MAX_SIZE, name)
-        self._binary = Binary(data if type(data) is bytes else view.tobytes(), name)
-        self._reflection = Reflection(Module(self._binary))
+        binary = Binary(data if type(data) is bytes else view.tobytes(), name)
+        self._code, self._name = binary.code, name
+        self._reflection = Reflection(Module(binary))
+
+    @cached_property
+    def _reflection(self) -> Reflection:
+        """What lowering wrote is not read again until something is asked about it."""
+        return Reflection(Module(Binary(self._code, self._name)))
 
     @classmethod
     def load(cls, path: _files.Path) -> Shader:
@@ -54,7 +61,7 @@ class Shader(Demanding):
     @property
     def code(self) -> bytes:
         """The module, in this machine's byte order."""
-        return self._binary.code
+        return self._code
 
     @property
     def requires(self) -> Feature:
@@ -85,17 +92,17 @@ class Shader(Demanding):
         return self._reflection.requirements(self._reflection.pack(constants))
 
     def __reduce__(self) -> tuple[object, ...]:
-        return _unpickle, (self.code, self._binary.name)
+        return _unpickle, (self.code, self._name)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Shader) and self.code == other.code
 
     def __hash__(self) -> int:
-        return hash(self._binary.code)
+        return hash(self._code)
 
     def __repr__(self) -> str:
         needs = " ".join(names(self.requires)) or "no 8-bit feature"
-        return f"<Shader {self._binary.name!r}, {len(self.code)} bytes, requires: {needs}>"
+        return f"<Shader {self._name!r}, {len(self.code)} bytes, requires: {needs}>"
 
 
 def _unpickle(code: bytes, name: str) -> Shader:
@@ -114,4 +121,8 @@ def path_of(shader: Shader) -> str | None:
 def lower(shader: Shader, to: target.Target) -> tuple[Shader, dict[str, str]]:
     """Also gives the features that had to stay, each with the reason."""
     code, kept = pipeline.lower(shader._reflection, to)
-    return shader if code == shader.code else Shader(code, name=shader._binary.name), kept
+    if code == shader.code:
+        return shader, kept
+    lowered = Shader.__new__(Shader)
+    lowered._code, lowered._name = code, shader._name
+    return lowered, kept

@@ -142,12 +142,16 @@ def handles_addresses_of(module: Module, kind: int) -> bool:
 
 def undeclared_kinds(module: Module) -> int:
     """The kinds of narrow number that the module uses more than its capabilities allow."""
-    found = 0
+    found = only_stored = 0
     capabilities = set(with_implied(module.capabilities))
     present = {type.narrow for type in module.types.values() if not type.parts}
     for kind in (INT8, INT16, HALF):
         allowed = CAPABILITY[ARITHMETIC[kind]] in capabilities
         if kind in present and not allowed and _OLDER_WAYS.get(kind) not in module.extensions:
-            may_store = capabilities & STORING[8 if kind & OF_WIDTH[8] else 16]
-            found |= kind if not may_store or computes_with(module, kind) else 0
+            if capabilities & STORING[8 if kind & OF_WIDTH[8] else 16]:
+                only_stored |= kind
+            else:
+                found |= kind
+    if computes_with(module, only_stored):  # Seldom, so all kinds are asked about at once first.
+        found |= sum(kind for kind in ARITHMETIC if computes_with(module, kind & only_stored))
     return found

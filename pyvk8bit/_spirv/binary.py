@@ -22,6 +22,7 @@ from .ir import EXTENDED, Block, Function, Instruction, opname, ops_of_class, ro
 MAX_BOUND = 0x3FFFFF  # SPIR-V's own limit on ids.
 _MAGIC = 0x07230203
 _HEADER = 5
+_FEW_WORDS = 12  # Searching the bytes for so many is quicker than one walk over the words.
 _REBUILD = "Build or copy the shader again; spirv-val tells more."
 
 _DECLARING = ops_of_class("Annotation", "Debug", "Mode-Setting", "Type-Declaration")
@@ -246,9 +247,18 @@ class Binary:
 
     def _occurrences(self, letters: str, words: Set[int], start: int = 0) -> Iterator[int]:
         """Where one of the words stands in one of those roles."""
+        if len(words) <= _FEW_WORDS:
+            places = (at for word in words for at in self._places_of(word, start))
+            return iter(sorted(at for at in places if chr(self._roles[at]) in letters))
         mask = self._mask(letters)[start:]
         hits = map(words.__contains__, compress(self._words[start:], mask))
         return compress(compress(range(start, len(self._words)), mask), hits)
+
+    def _places_of(self, word: int, start: int) -> Iterator[int]:
+        wanted, at = word.to_bytes(4, sys.byteorder), 4 * start - 1
+        while (at := self.code.find(wanted, at + 1)) >= 0:
+            if not at % 4:
+                yield at // 4
 
     def _starts_of_kind(self, kind: bytes, start: int = 0, end: int | None = None) -> Iterator[int]:
         while (start := self._roles.find(kind, start + 1, end)) > 0:
