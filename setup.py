@@ -7,11 +7,11 @@ from pathlib import Path
 from pybind11.setup_helpers import ParallelCompile, Pybind11Extension, build_ext
 from setuptools import setup
 
-WINDOWS = sys.platform == "win32"
+WINDOWS, MACOS = sys.platform == "win32", sys.platform == "darwin"
 SYSTEM = [Path("/usr"), Path("/usr/local")]
 REMEDY = {
     "win32": "install the Vulkan SDK and set VULKAN_SDK",
-    "darwin": "run `brew install vulkan-headers vulkan-loader`",
+    "darwin": "install the Vulkan SDK and set VULKAN_SDK, or run `brew install vulkan-headers`",
 }.get(sys.platform, "install libvulkan-dev (Debian, Ubuntu) or vulkan-loader-devel (Fedora)")
 
 
@@ -31,11 +31,16 @@ class BuildExtension(build_ext):
     def build_extensions(self) -> None:
         prefix = vulkan_prefix()
         extension = self.extensions[0]
-        if prefix not in SYSTEM:
+        if MACOS:  # csrc/loader.cpp finds the loader at run time.
             extension.include_dirs.append(str(prefix / "include"))
-            extension.library_dirs.append(str(prefix / "lib"))
-            if not WINDOWS:
-                extension.extra_link_args.append(f"-Wl,-rpath,{prefix / 'lib'}")
+            extension.define_macros.append(("OPENED_LOADER", '"libvulkan.1.dylib"'))
+        else:
+            extension.libraries.append("vulkan-1" if WINDOWS else "vulkan")
+            if prefix not in SYSTEM:
+                extension.include_dirs.append(str(prefix / "include"))
+                extension.library_dirs.append(str(prefix / "lib"))
+                if not WINDOWS:
+                    extension.extra_link_args.append(f"-Wl,-rpath,{prefix / 'lib'}")
         super().build_extensions()
 
 
@@ -50,7 +55,6 @@ if __name__ == "__main__":
         files("csrc/*.cpp"),
         depends=files("csrc/*.hpp", "pyvk8bit/include/**/*.*"),
         include_dirs=["pyvk8bit/include"],
-        libraries=["vulkan-1" if WINDOWS else "vulkan"],
         # Otherwise std::mutex crashes with the older msvcp140.dll that a host may have loaded.
         define_macros=[("_DISABLE_CONSTEXPR_MUTEX_CONSTRUCTOR", None)],
         cxx_std=17,

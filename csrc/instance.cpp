@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "error.hpp"
+#include "loader.hpp"
 
 namespace core {
 namespace {
@@ -22,7 +23,7 @@ constexpr const char* wanted_extensions[] = {
 
 Instance create_instance() {
   Instance instance;
-  instance.get_proc = vkGetInstanceProcAddr;
+  instance.get_proc = loader();
   // A 1.0 loader lacks this call and refuses newer versions. Later loaders accept any.
   if (INSTANCE_CALL(instance, vkEnumerateInstanceVersion)) instance.api_version = newest_version;
 

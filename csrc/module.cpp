@@ -5,6 +5,7 @@
 #include "device.hpp"
 #include "error.hpp"
 #include "gil.hpp"
+#include "loader.hpp"
 
 namespace py = pybind11;
 using namespace core;
@@ -106,11 +107,8 @@ py::class_<Types...> new_class(py::module_& module, const char* name) {
 }
 
 // The driver's state belongs to the process, and is tied to the main interpreter's exit.
-bool is_main_interpreter() {
-  if (PyInterpreterState_Get() == PyInterpreterState_Main()) return true;
-  PyErr_SetString(PyExc_ImportError, "pyvk8bit._core does not load in a sub-interpreter");
-  return false;
-}
+bool is_main_interpreter() { return PyInterpreterState_Get() == PyInterpreterState_Main(); }
+constexpr char main_only[] = "pyvk8bit._core does not load in a sub-interpreter";
 
 // The memoryviews are the caller's own, and pin the memory for the length of the call.
 void run(Device& device, std::shared_ptr<Program> program,
@@ -167,9 +165,8 @@ void bind_gpu(py::module_& module) {
 void bind_embedding(py::module_& module) {
   module.def("borrow", [](uintptr_t instance, uintptr_t gpu, uint32_t api_version,
                           const std::vector<std::string>& extensions, uintptr_t get_proc) {
-    const Instance theirs{
-        get_proc ? pointer_at<PFN_vkGetInstanceProcAddr>(get_proc) : vkGetInstanceProcAddr,
-        pointer_at<VkInstance>(instance), api_version, extensions};
+    const Instance theirs{get_proc ? pointer_at<PFN_vkGetInstanceProcAddr>(get_proc) : loader(),
+                          pointer_at<VkInstance>(instance), api_version, extensions};
     return without_gil([&] { return Gpu(theirs, pointer_at<VkPhysicalDevice>(gpu)); });
   });
 
@@ -213,8 +210,9 @@ void bind_device(py::module_& module) {
 
 #define PyInit__core pybind11_init_core
 PYBIND11_MODULE(_core, module, py::mod_gil_not_used()) {
-  if (!is_main_interpreter())
-    throw py::error_already_set();  // Since 3.13, only this part can tell.
+  if (!is_main_interpreter()) throw py::import_error(main_only);  // Since 3.13, only this can tell.
+  const py::object prefix = py::module_::import("sys").attr("base_prefix");
+  open_loader(py::module_::import("os").attr("fsencode")(prefix).cast<std::string>());
   py::register_local_exception_translator(translate);
   Py_AtExit(wait_for_driver_calls);
 #ifdef __GLIBC__
@@ -228,4 +226,6 @@ PYBIND11_MODULE(_core, module, py::mod_gil_not_used()) {
 #undef PyInit__core
 
 // On Python 3.11, pybind11's own start deadlocks in a sub-interpreter, so the check comes first.
-PyMODINIT_FUNC PyInit__core() { return is_main_interpreter() ? pybind11_init_core() : nullptr; }
+PyMODINIT_FUNC PyInit__core() {
+  return is_main_interpreter() ? pybind11_init_core() : PyErr_Format(PyExc_ImportError, main_only);
+}

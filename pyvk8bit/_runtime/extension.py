@@ -1,4 +1,4 @@
-"""Loads the extension, which links Vulkan's loader."""
+"""Loads the extension, and Vulkan's loader with it."""
 
 import os
 
@@ -24,7 +24,7 @@ def require_extension() -> None:
             "extension. Leave the source folder, or build it in place: pip install -e ."
         ) from error
     except ImportError as error:
-        if "interpreter" in str(error):
+        if str(error).endswith(("sub-interpreter", "subinterpreters")):  # Our words, or Python's.
             raise Error(
                 "pyvk8bit cannot use GPUs from a sub-interpreter. Do that in the main interpreter, "
                 "or in another process. Shaders and reports work anywhere."
