@@ -20,6 +20,34 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.13"
+
+      # Headers, a loader and a driver. Linux gets them in its container: see pyproject.toml.
+      # Elsewhere the driver is the SwiftShader in the image's Chrome.
+      - if: runner.os == 'macOS'
+        uses: mamba-org/setup-micromamba@v2
+        with:
+          environment-name: vulkan
+          create-args: -c conda-forge libvulkan-headers libvulkan-loader
+          micromamba-root-path: ${{ runner.temp }}/micromamba
+          init-shell: none
+      - name: Vulkan for macOS
+        if: runner.os == 'macOS'
+        run: |
+          manifest=$(find "/Applications/Google Chrome.app" -name vk_swiftshader_icd.json -print -quit)
+          ls "$manifest"
+          echo "VK_DRIVER_FILES=$manifest" >>"$GITHUB_ENV"
+          echo "VULKAN_SDK=$RUNNER_TEMP/micromamba/envs/vulkan" >>"$GITHUB_ENV"
+      - name: Vulkan for Windows
+        if: runner.os == 'Windows'
+        shell: pwsh
+        # The loader ignores VK_DRIVER_FILES in an administrator's process, but reads the registry.
+        run: |
+          vcpkg install vulkan-loader:x64-windows
+          if ($LASTEXITCODE) { exit $LASTEXITCODE }
+          "VULKAN_SDK=$env:VCPKG_INSTALLATION_ROOT\installed\x64-windows" >> $env:GITHUB_ENV
+          $manifests = @(Get-Item "$env:ProgramFiles\Google\Chrome\Application\*\vk_swiftshader_icd.json")
+          reg add HKLM\SOFTWARE\Khronos\Vulkan\Drivers /v $manifests[0].FullName /t REG_DWORD /d 0 /f
+
       - run: python -m pip install cibuildwheel==4.4.0
       - run: python -m cibuildwheel --output-dir dist
       - uses: actions/upload-artifact@v4
@@ -37,8 +65,9 @@ jobs:
           name: sdist
           path: dist/*.tar.gz
 
+  # A platform whose job failed is left out of the release, and its users build the sdist.
   release:
-    if: github.ref_type == 'tag'
+    if: ${{ !cancelled() && github.ref_type == 'tag' && needs.sdist.result == 'success' }}
     needs: [wheels, sdist]
     runs-on: ubuntu-24.04
     permissions:
