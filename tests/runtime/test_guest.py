@@ -3,11 +3,12 @@
 import ctypes
 import gc
 import pickle
+import sys
 
 import hosts
 import pytest
 import vulkan as vk
-from harness import S8, Fake, gpu, python
+from harness import ROOT, S8, SUPPORT, Fake, gpu, python, run
 from spirv import PUSH, glsl
 
 import pyvk8bit as vk8
@@ -33,6 +34,32 @@ def test_a_sub_interpreter_is_refused_at_once_with_the_cause():
     lines = python(code, timeout=30).splitlines()
     assert ["from a sub-interpreter" in line for line in lines[::2]] == [True, True]
     assert lines[1::2] == ["1", "1"]
+
+
+def test_finalizing_with_live_objects_prints_nothing():
+    code = f"""
+import builtins, sys, threading, pyvk8bit as vk8
+shader = vk8.Shader.load({str(ROOT / "examples" / "dequantize.spv")!r})
+gpus, device = vk8.gpus(), vk8.create_device(shader)
+builtins.kept = sys.kept = [vk8.create_device(shader), vk8.create_device(shader).vk_device]
+sys.kept.append(sys.kept)
+started = threading.Semaphore(0)
+def work(make):
+    while True:
+        make().run(shader, {{0: b"abcd", 1: bytearray(16)}}, groups=1, push=bytes(4))
+        started.release()
+for make in (lambda: device, lambda: device, lambda: vk8.create_device(shader)):
+    threading.Thread(target=work, args=[make], daemon=True).start()
+for _ in range(50):
+    started.acquire()
+"""
+    done = run(sys.executable, "-X", "dev", "-c", code, timeout=60)
+    assert done.stdout + done.stderr == ""
+
+
+def test_many_threads_from_the_first_call():
+    """scripts/platforms runs this program without the GIL too, under ThreadSanitizer."""
+    assert "threads agree on llvmpipe" in run(sys.executable, SUPPORT / "many_threads.py").stdout
 
 
 @pytest.mark.parametrize(
