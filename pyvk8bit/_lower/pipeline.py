@@ -13,7 +13,7 @@ from .._spirv.module import Module
 from .._tables.spirv import Capability, ExecutionMode
 from .._text import printable
 from .._vulkan.feature import BY_NAME
-from . import aggregates, capabilities, dots, move, prune, storage, widen
+from . import aggregates, capabilities, dots, inline, move, prune, storage, widen
 from .obstacle import Obstacle
 from .plan import Plan, lacking_features, make_plan
 from .target import Target
@@ -66,6 +66,7 @@ def _attempt(code: Builder, reflection: Reflection, target: Target) -> bytes:
 
 
 def run_passes(code: Builder, plan: Plan, target: Target) -> None:
+    inline.small_stores(code, plan)
     move.to_storage_class(code, plan.moved)
     dots.expand(code, plan)
     aggregates.split(code, plan)

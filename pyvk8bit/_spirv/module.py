@@ -66,6 +66,7 @@ class Module:
     def __init__(self, binary: Binary) -> None:
         self.binary = binary
         self.name, self.version = binary.name, binary.version
+        self.calls = binary.calls
         self.capabilities: list[int] = []
         self.extensions: list[str] = []
         self.imports: dict[int, str] = {}
@@ -134,8 +135,8 @@ class Module:
         """The function, and those that it calls in any number of steps."""
         found, seen = [function], {function}
         for each in found:
-            found += (callee for callee in self.binary.calls[each] if callee not in seen)
-            seen.update(self.binary.calls[each])
+            found += (callee for callee in self.calls[each] if callee not in seen)
+            seen.update(self.calls[each])
         return found
 
     def instruction_set(self, each: Instruction) -> str:

@@ -72,6 +72,23 @@ def test_one_invocations_neighbouring_bytes_become_one_store():
     assert_runs_alike(original, {0: DATA})
 
 
+@pytest.mark.parametrize(
+    ("calls", "has_atomics"),
+    [
+        ("put(4 * i, i); put(4 * i + 1, 7); put(4 * i + 2, put(4 * i + 3, i));", False),
+        ("pair(4 * i, i); pair(4 * i + 2, 9);", False),
+        ("for (uint k = 0; k < 9; ++k) if (k != i) pair(18 * i + 2 * k, k);", True),
+    ],
+)
+def test_stores_merge_through_small_functions(calls, has_atomics):
+    original = glsl(f"""{BYTES}
+        uint put(uint at, uint x) {{ uint y = x * 3; bytes[at] = uint8_t(y); return y + 1; }}
+        void pair(uint at, uint x) {{ put(at + 1, put(at, x)); }}
+        void main() {{ {calls} }}""")
+    assert ("Atomic" in disassemble(plain(original))) == has_atomics
+    assert_runs_alike(original, {0: DATA})
+
+
 def test_neighbouring_loads_share_their_word():
     original = glsl(f"""{HEAD}layout(binding = 0) readonly buffer In {{ uint8_t bytes[]; }};
         layout(binding = 1) buffer Out {{ uint sums[]; }};

@@ -135,19 +135,13 @@ class Updates:
         ballot = across(Op.GroupNonUniformBallot, code.vector(code.uint, 4), in_step)
         votes = Word(code, code.emit(Op.VectorExtractDynamic, code.uint, ballot.id, (lane >> 5).id))
         earlier = (position & 3) >> size - 1
-        # A word whose invocations straddle two of the ballot's words counts as not filled.
-        first, everyone = (lane & 31) - earlier, (1 << per_word) - 1
-        filled = (
-            ((votes >> (first & 31)) & everyone)
-            .unless((lane & 31).is_below(earlier), 0)
-            .equals(everyone)
-        )
-        shift = (position & 3) << 3
-        word = own = Word(code, bits) << shift
+        # A word whose invocations straddle two of the ballot's words finds too few votes.
+        everyone = (1 << per_word) - 1
+        absent = ~(votes >> ((lane - earlier) & 31)) & everyone
+        word = Word(code, bits)
         for distance in range(1, per_word // 2 + 1):
-            word |= across(Op.GroupNonUniformShuffle, code.uint, word.id, (lane + distance).id)
-        leader = constant(code, 0).unless(earlier.equals(0), WHOLE)
-        mask = (constant(code, (1 << 8 * size) - 1) << shift).unless(filled, leader)
+            following = across(Op.GroupNonUniformShuffle, code.uint, word.id, (lane + distance).id)
+            word |= following << 8 * size * distance
         # One invocation now stores for another, so their accesses before and after are ordered.
         memory = (
             MemorySemantics.WorkgroupMemory
@@ -157,9 +151,13 @@ class Updates:
         barrier = subgroup, subgroup, code.number(MemorySemantics.AcquireRelease | memory)
         code.do(Op.ControlBarrier, *barrier)
         ordered = to.operands._replace(flags=MemoryAccess.NonPrivatePointer * self._is_vulkan_model)
-        self.update(
-            to._replace(operands=ordered), position.id, mask.id, own.unless(filled, word).id
-        )
+        to = to._replace(operands=ordered)
+        with flow.when(code, (absent | earlier).equals(0)):
+            self.store(to, position.id, word.id)
+        with flow.when(code, absent.differs(0)):
+            shift = (position & 3) << 3
+            mask = constant(code, (1 << 8 * size) - 1) << shift
+            self._compare_and_swap(to, position.id, mask, Word(code, bits) << shift)
         code.do(Op.ControlBarrier, *barrier)
 
     def _is_helper(self) -> int:
