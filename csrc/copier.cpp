@@ -47,7 +47,7 @@ void Copier::finish() {
 }
 
 void Copier::start_helpers() {
-  const unsigned threads = std::min(std::thread::hardware_concurrency() / 2, max_threads);
+  const unsigned threads = std::min(threads_, max_threads);
   try {
     while (helpers_.size() + 1 < threads) helpers_.emplace_back(&Copier::help, this);
   } catch (const std::system_error&) {

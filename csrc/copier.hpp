@@ -12,6 +12,8 @@ namespace core {
 
 class Copier {
  public:
+  // The threads include the caller's.
+  explicit Copier(unsigned threads = std::thread::hardware_concurrency() / 2) : threads_(threads) {}
   ~Copier();
   void add(char* to, const char* from, size_t size);
   void finish();  // Does all that was added. The helpers start at the first large job.
@@ -31,6 +33,7 @@ class Copier {
   void help();
   void publish(std::shared_ptr<Job> job);
 
+  const unsigned threads_;
   std::vector<Piece> pending_;
   size_t pending_bytes_ = 0;
   std::vector<std::thread> helpers_;
