@@ -8,7 +8,7 @@ from functools import lru_cache
 from .._commands import ASK_FOR_REPORT
 from .._errors import FormatError
 from .._tables.vulkan import ALIASES, RENAMED, STAGE_BITS, STRUCTS, SUBGROUP_BITS
-from .._vulkan.facts import HOMES, is_feature
+from .._vulkan.facts import HOMES, OPERATIONS, is_feature
 from .._vulkan.feature import BY_NAME, Feature
 from .._vulkan.info import KINDS, GpuInfo, format_uuid, unpack_version
 from .._vulkan.limits import INDEPENDENCE
@@ -23,6 +23,8 @@ _NUMBER = re.compile(r"0x[0-9a-f]{1,8}|0|-?[1-9][0-9]{0,9}")
 # Old versions of vulkaninfo list a name such as SHADER_STAGE_ALL if any of its bits is set.
 _FLAG_BITS = {name[3:]: bit for name, bit in (STAGE_BITS | SUBGROUP_BITS).items() if "_BIT" in name}
 _FLAG_BITS |= {re.sub("_BIT", "", name): bit for name, bit in _FLAG_BITS.items()}
+# Vulkan forbids a zero in these, so it means that the report's writer never asked the driver.
+_NEVER_ZERO = {OPERATIONS, "subgroupSupportedStages"}
 _ARRAYS = {name.partition("[")[0] for name in NUMBERS if "[" in name}
 # The structs that have properties and limits whose own structs are older, or have no name.
 _GENERAL = re.compile(rf"{CORE}(Vulkan1\d)?Properties|{CORE}Limits")
@@ -119,6 +121,8 @@ class Record:
 
     def _add_number(self, name: str, value: object) -> None:
         found = value if isinstance(value, bool) else number(value)
+        if found == 0 and name in _NEVER_ZERO:
+            return
         if found is not None and (found >= 0 or name.startswith("min")):
             is_wrapped = name.startswith("min") and found >= 1 << 31
             self.values.setdefault(name, set()).add(found - (is_wrapped << 32))

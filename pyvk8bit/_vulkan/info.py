@@ -114,4 +114,5 @@ def judge(info: GpuInfo, required: requirements.Requirements) -> requirements.Ve
 
 def label(info: GpuInfo) -> str:
     """With the driver, since one that is layered on another API often lacks what the GPU has."""
-    return f"{info.name} ({info.driver})" if info.driver else info.name
+    driver = info.driver.partition(" Driver Build:")[0]  # Qualcomm's goes on for lines.
+    return f"{info.name} ({driver})" if driver else info.name

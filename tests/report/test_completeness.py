@@ -12,6 +12,8 @@ from reports import gpuinfo, load, text
 from spirv import extensions, glsl
 
 import pyvk8bit as vk8
+from pyvk8bit._vulkan.info import judge
+from pyvk8bit._vulkan.requirements import requirements_of
 
 A, B = gpuinfo(name="A"), gpuinfo(name="B")
 SECOND = text("B").replace("GPU0", "GPU1")
@@ -163,3 +165,13 @@ def test_limits_in_text(spelling):
         for axis in "xy"
     ]
     assert fits == [True, False]
+
+
+def test_subgroup_properties_that_were_never_filled_in_are_unknown(tmp_path):
+    document = json.loads(gpuinfo())
+    document["properties"]["subgroupProperties"] = {"supportedOperations": 0, "supportedStages": 0}
+    (tmp_path / "r.json").write_text(json.dumps(document))
+    shader = glsl(f"""{extensions("KHR_shader_subgroup_vote")}
+        layout(binding = 0) buffer B {{ bool a; }}; void main() {{ a = subgroupAll(a); }}""")
+    verdict = judge(vk8.load_report(tmp_path / "r.json")[0], requirements_of(shader))
+    assert not verdict.lacks and "VK_SUBGROUP_FEATURE_VOTE_BIT" in verdict.unknown
