@@ -2,6 +2,9 @@
 
 #include <atomic>
 #include <chrono>
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
 #include <thread>
 
 #ifndef _WIN32
@@ -48,11 +51,33 @@ void in_child() {
     pthread_atfork(before_fork, [] { creation.unlock(); }, in_child);
 #endif
 
+// At exit Mesa wakes the threads of its shader cache. In a forked child they are gone, and if there
+// were several, glibc may wait for them for ever. This handler runs just before Mesa's.
+void limit_exit_of_children() {
+#ifdef __GLIBC__
+  const auto limit = [](int status, void*) {
+    if (!lost_threads) return;
+    std::fflush(nullptr);
+    const auto end = [](void* packed) -> void* {
+      std::this_thread::sleep_for(std::chrono::seconds(2));
+      std::_Exit(static_cast<int>(reinterpret_cast<intptr_t>(packed)));
+    };
+    pthread_t never_joined;
+    pthread_create(&never_joined, nullptr, end, reinterpret_cast<void*>(intptr_t{status}));
+  };
+  on_exit(limit, nullptr);
+#endif
+}
+
 }  // namespace
 
 Creation::Creation() : lock_(creation), threads_(driver_has_threads ? 0 : count_threads()) {}
 
-Creation::~Creation() { driver_has_threads = driver_has_threads || count_threads() > threads_; }
+Creation::~Creation() {
+  if (driver_has_threads || count_threads() <= threads_) return;
+  driver_has_threads = true;
+  limit_exit_of_children();
+}
 
 Owner::Owner() : forks_(forks) {}
 

@@ -97,6 +97,21 @@ def test_a_forked_child_with_new_threads_can_exit(work):
     assert python(code, NO_LAYER) == "7"
 
 
+def test_a_forked_child_ends_even_if_the_drivers_exit_handler_hangs():
+    code = """
+        import ctypes, os, sys
+        libc = ctypes.CDLL(None)
+        libc.__cxa_atexit(libc.pause, None, None)
+        vk8.create_device(Feature(1))
+        if os.fork() == 0:
+            libc.printf(b"unflushed ")
+            sys.exit(7)
+        print(os.waitstatus_to_exitcode(os.wait()[1]), flush=True)
+        os._exit(0)
+    """
+    assert python(code, NO_LAYER, timeout=30) == "unflushed 7"
+
+
 def test_fork_while_another_thread_is_in_the_driver():
     code = """
         import os, threading, time
