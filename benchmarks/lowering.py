@@ -1,47 +1,48 @@
-"""How long lowering takes, and what it costs a kernel. Needs numpy."""
+"""What lowering costs a kernel, by GPU timestamps. Needs numpy."""
 
 import struct
-from functools import partial
 
 import numpy as np
-from timing import built, duration, race, show
+from recorded import Work, gpu_times
+from timing import built, show
 
 import pyvk8bit as vk8
-
-NONE = vk8.Feature(0)
-
-
-def lowering() -> None:
-    print("Shader.lower")
-    for times in ("X1", "X10", "X100"):
-        shader = vk8.Shader.load(built("kernels/long.comp", f"-DTIMES={times}"))
-        (seconds,) = race({"": partial(shader.lower, NONE)}, 3).values()
-        print(f"  {len(shader.code) // 1000:>5} kB{duration(seconds):>10}")
+from pyvk8bit._lower.target import Target
+from pyvk8bit._shader import lower
 
 
-def kernel(name: str, flag: str, invocations: int, rounds: int) -> None:
-    """A run with no rounds moves the same buffers, so the difference is the kernel's own time."""
-    original = vk8.Shader.load(built(f"kernels/{name}.comp", flag))
-    shaders = {"original": original, "lowered": original.lower(NONE)}
+def forms(original: vk8.Shader) -> dict[str, vk8.Shader]:
+    """The last is what a GPU with subgroups and no narrow feature would be given."""
+    merging, _ = lower(original, Target.of(())._replace(has_subgroups=True))
+    found = {"original": original, "plain 32-bit": original.lower(())}
+    return found if merging in found.values() else found | {"with subgroups": merging}
+
+
+def kernel(gpu: vk8.Gpu, name: str, flag: str, invocations: int, rounds: int) -> None:
+    shaders = forms(vk8.Shader.load(built(f"kernels/{name}.comp", flag)))
     source = np.random.default_rng(0).integers(0, 64, 9 * invocations + 4096 * rounds, np.uint8)
-    results = {label: np.zeros(invocations, np.uint32) for label in shaders}
-    with vk8.create_device(original) as device:
-
-        def run(label: str, count: int) -> None:
-            buffers, push = {0: source, 1: results[label]}, struct.pack("I", count)
-            device.run(shaders[label], buffers, groups=invocations // 256, push=push)
-
-        jobs = {"idle": partial(run, "original", 0)}
-        times = race(jobs | {label: partial(run, label, rounds) for label in shaders}, 15)
-    assert results["original"].any() and np.array_equal(*results.values())
-    show(f"{name} {flag}", {label: times[label] - times["idle"] for label in shaders})
+    buffers = [source.tobytes(), bytes(4 * invocations)]
+    work = Work(buffers, (invocations // 256, 1, 1), struct.pack("I", rounds))
+    results = set()
+    for shader in shaders.values():
+        with vk8.create_device(shader, gpu=gpu) as device:
+            result = bytearray(buffers[1])
+            device.run(shader, {0: source, 1: result}, groups=work.groups, push=work.push)
+            results.add(bytes(result))
+    assert len(results) == 1 and buffers[1] not in results
+    show(f"{name} {flag}", gpu_times(shaders, work, gpu))
 
 
 if __name__ == "__main__":
-    lowering()
     best = vk8.gpus()[0]
     print(best.name, best.driver)
-    size = (1 << 16, 64) if best.kind == "software" else (1 << 20, 4096)
-    kernel("read_blocks", "-DUNROLLED", *size)
-    for each in ("read_blocks", "read_bytes", "write_bytes"):
-        kernel(each, "", *size)
+    size = (1 << 16, 64) if best.kind == "software" else (1 << 20, 1024)
+    for each in (
+        ("read_blocks", "-DUNROLLED"),
+        ("read_blocks", ""),
+        ("read_bytes", ""),
+        ("write_bytes", ""),
+        ("write_bytes", "-DPIXELS"),
+        ("write_bytes", "-DRECORDS"),
+    ):
+        kernel(best, *each, *size)

@@ -1,4 +1,4 @@
-"""Reading and checking shaders, and loading a report. Peers: spirv-cross and spirv-val.
+"""Reading, checking and lowering shaders, and loading a report. Peers: spirv-cross, -val and -opt.
 
 Usage: python benchmarks/shaders.py FOLDER      Any folder of .spv files will do.
 """
@@ -8,9 +8,10 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
-from timing import BUILD, process, race, show
+from timing import BUILD, built, process, race, show
 
 import pyvk8bit as vk8
 
@@ -42,6 +43,17 @@ def shaders(folder: Path) -> None:
     check = process(sys.executable, "-m", "pyvk8bit", "check", folder, check=False)
     validate = process(*on_each('spirv-val "$file"', folder))
     show("Checking", race({"pyvk8bit check": check, "spirv-val": validate}, 9))
+    jobs = {
+        "Shader.load, and lower to 32 bits": lambda: [vk8.Shader.load(p).lower(()) for p in paths],
+        "spirv-opt": process(*on_each('spirv-opt --eliminate-dead-const "$file" -o -', folder)),
+    }
+    show("Lowering", race(jobs, 5))
+
+
+def growth() -> None:
+    sizes = (built("kernels/long.comp", f"-DTIMES={times}") for times in ("X1", "X10", "X100"))
+    jobs = {f"{len(s.code) // 1000} kB": partial(s.lower, ()) for s in map(vk8.Shader.load, sizes)}
+    show("Lowering nothing but byte loads and stores", race(jobs, 3))
 
 
 def report() -> None:
@@ -58,4 +70,5 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as copies:
         fair_copy(Path(sys.argv[1]), Path(copies))
         shaders(Path(copies))
+    growth()
     report()

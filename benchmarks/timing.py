@@ -2,6 +2,7 @@
 
 import statistics
 import subprocess
+import sys
 import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -11,6 +12,10 @@ import pyvk8bit as vk8
 HERE = Path(__file__).resolve().parent
 BUILD = HERE.parent / "build" / "benchmarks"
 Job = Callable[[], object]
+
+if Path(vk8.__file__).parents[1] == HERE.parent:
+    # An editable install's start-up hook loads modules that users must wait for.
+    sys.exit("The benchmarks measure a wheel. Run `pip install .` in a new environment first.")
 
 
 def race(jobs: Mapping[str, Job], rounds: int, calls: int = 1) -> dict[str, float]:
