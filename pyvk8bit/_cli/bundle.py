@@ -37,10 +37,8 @@ def run(options: Options) -> int:
             "The header and the JSON cannot share standard output. Name a file for -o."
         )
     entries = targets.find(options, faults) if has_targets else []
-    fleet, names = (
-        Fleet([entry.info for entry in entries]),
-        _names(inputs.shader_files(options.shaders, faults)),
-    )
+    fleet = Fleet([entry.info for entry in entries])
+    names = _names(inputs.shader_files(options.shaders, faults))
     inputs.refuse_to_overwrite(
         [options.output], {*names, *(e.report for e in entries if e.report)}, "a file"
     )
@@ -82,7 +80,8 @@ def run(options: Options) -> int:
             }
         )
     else:
-        made = f"{len(shaders):,} shaders, {sum(map(len, shaders.values())):,} variants"
+        sizes = {"shader": len(shaders), "variant": sum(map(len, shaders.values()))}
+        made = ", ".join(f"{n:,} {what}{'s' * (n != 1)}" for what, n in sizes.items())
         covered = f"; targets covered: {share(coverage).strip()}" if entries else ""
         line = f"{_files.label(options.output)}: {made if reached else 'not written'}{covered}"
         (print if reached and not uses_stdout else remark)(line)

@@ -95,13 +95,9 @@ def refuse_to_overwrite(outputs: Iterable[str], sources: Iterable[str], what: st
     """Another name for the same file counts too."""
 
     def identity(path: str) -> tuple[int, int] | None:
-        status = (
-            os.fstat(0)
-            if path == _files.STANDARD_STREAM
-            else os.stat(path)
-            if os.path.exists(path)
-            else None
-        )
+        status = os.stat(path) if os.path.exists(path) else None
+        if path == _files.STANDARD_STREAM:
+            status = os.fstat(0)
         return (status.st_dev, status.st_ino) if status else None
 
     read = set(map(identity, sources))

@@ -64,10 +64,8 @@ def _lanes(code: Builder, vector: int, signed: bool, work: Type) -> list[int]:
     type = code.type_of(vector)
     if type.op == Op.TypeVector:
         return code.lanes(_resized(code, vector, signed, code.vector(work, type.count)))
-    word, shift = (
-        code.cast(vector, code.uint),
-        Op.ShiftRightArithmetic if signed else Op.ShiftRightLogical,
-    )
+    word = code.cast(vector, code.uint)
+    shift = Op.ShiftRightArithmetic if signed else Op.ShiftRightLogical
     tops = (code.compute(Op.ShiftLeftLogical, word, 24 - 8 * lane) for lane in range(4))
     return [_resized(code, code.compute(shift, top, 24), signed, work) for top in tops]
 

@@ -47,13 +47,9 @@ class Promise(NamedTuple):
 
 def _merged(name: str, a: int, b: int) -> tuple[int, int]:
     """The weaker and the stronger of two promises."""
-    test = (
-        Test.has_bits
-        if name == OPERATIONS
-        else LIMITS[name].test
-        if name in LIMITS
-        else Test.at_least
-    )
+    test = LIMITS[name].test if name in LIMITS else Test.at_least
+    if name == OPERATIONS:
+        test = Test.has_bits
     if test is Test.has_bits:
         return a & b, a | b
     if test is Test.one_of:

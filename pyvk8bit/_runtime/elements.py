@@ -22,13 +22,7 @@ def check_elements(view: memoryview, holds: Set[str], label: str) -> None:
         given = f"{'little' if format[0] == '<' else 'big'}-endian {_name(code, bits)}"
     else:
         given = _name(code, bits)
-        element = (
-            f"float{bits // 2}"
-            if code[0] == "Z"
-            else "int8"
-            if code == "?"
-            else given.removeprefix("u")
-        )
+        element = {"Z": f"float{bits // 2}", "?": "int8"}.get(code[0], given.removeprefix("u"))
         if element in (name.removeprefix("u") for name in holds) or (
             element == "int16" and "bfloat16" in holds
         ):
@@ -48,13 +42,9 @@ def check_elements(view: memoryview, holds: Set[str], label: str) -> None:
 def _name(code: str, bits: int) -> str:
     if code == "?":
         return "bool"
-    kind = (
-        "complex"
-        if code[0] == "Z"
-        else "float"
-        if code in "efdg"
-        else "int"
-        if code.islower()
-        else "uint"
-    )
+    if code[0] == "Z":
+        return f"complex{bits}"
+    if code in "efdg":
+        return f"float{bits}"
+    kind = "int" if code.islower() else "uint"
     return f"{kind}{bits}"

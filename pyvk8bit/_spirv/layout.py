@@ -85,13 +85,9 @@ class Layout:
         """The end of the last byte that holds data."""
         type = placed.type
         if not type.parts:
-            return (
-                0
-                if type.op == Op.TypeStruct
-                else 4
-                if type.narrow & self._widened
-                else scalar_size(type)
-            )
+            if type.op == Op.TypeStruct:
+                return 0
+            return 4 if type.narrow & self._widened else scalar_size(type)
         if placed not in self._sizes:
             end = 0
             if type.op == Op.TypeStruct:

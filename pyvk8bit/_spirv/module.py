@@ -97,7 +97,7 @@ class Module:
 
     def copy(self) -> Module:
         other = copy.copy(self)
-        for name, value in vars(self).items():
+        for name, value in vars(self).copy().items():  # Another thread may fill a cache.
             if isinstance(value, list | dict | set):
                 setattr(other, name, value.copy())
         other.functions = {id: function.copy() for id, function in self.functions.items()}
@@ -245,10 +245,8 @@ class Module:
         self._names[target_of(each)] = each
 
     def annotate(self, each: Instruction) -> None:
-        target, operands = (
-            target_of(each),
-            each.operands[2 if each.op in MEMBER_ANNOTATIONS else 1 :],
-        )
+        target = target_of(each)
+        operands = each.operands[2 if each.op in MEMBER_ANNOTATIONS else 1 :]
         if len(operands) == 1 and operands[0] in _VALUED:
             raise self.binary.fault(each, "a decoration lacks its value")
         self.annotations.append(each)
@@ -302,6 +300,8 @@ class Module:
             raise fault(each, f"{opname(each.op)} has an impossible size or element type")
         if type.op in (Op.TypeArray, Op.TypeVectorIdEXT) and type.length not in self.constants:
             raise fault(each, f"the length of {opname(each.op)} is not a constant")
+        for id in each.operands if each.op == Op.TypeFunction else ():
+            self._earlier_type(each, id)
         if type.depth > MAX_NESTING:
             raise fault(each, f"types nest deeper than {MAX_NESTING}", "Flatten them.")
         known = self.types.get(each.id)

@@ -171,10 +171,8 @@ EXAMPLES = {
         head="OpCapability FragmentShadingRateKHR",
         modes="OpDecorate %rate BuiltIn PrimitiveShadingRateKHR",
     ),
-    "cooperativeMatrixWorkgroupScope": patched(
-        assembled("%2u = OpConstant %u32 2 %t = OpTypeFunction %u32 %2u %1u %1u %0u"),
-        [7 << 16 | 33],
-        [7 << 16 | 4456],
+    "cooperativeMatrixWorkgroupScope": assembled(  # Debian's assembler lacks the opcode.
+        "%2u = OpConstant %u32 2 !0x71168 %t %u32 %2u %1u %1u %0u"
     ),
     "shaderUniformBufferUnsizedArray": assembled(
         "%a = OpTypeRuntimeArray %u32 %U = OpTypeStruct %a %p = OpTypePointer Uniform %U %u "

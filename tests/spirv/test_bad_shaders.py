@@ -105,12 +105,21 @@ def test_nesting_limit_and_fan_out():
 
 
 def test_types_that_refer_to_themselves():
-    with pytest.raises(vk8.FormatError, match="not a type declared before"):
-        vk8.Shader(assemble("%loop = OpTypeStruct %loop"))
+    for loop in ("OpTypeStruct %loop", "OpTypeFunction %u8 %loop"):
+        with pytest.raises(vk8.FormatError, match="not a type declared before"):
+            vk8.Shader(assemble(f"%loop = {loop}"))
     linked = """OpTypeForwardPointer %p PhysicalStorageBuffer
                 %node = OpTypeStruct %p %u8
                 %p = OpTypePointer PhysicalStorageBuffer %node"""
     assert [use.member for use in vk8.Shader(assemble(linked)).uses] == ["1"]
+
+
+def test_a_chain_whose_result_is_no_pointer():
+    words = array.array("I", glsl(BUFFER).code)
+    chain = words.index(5 << 16 | 65)
+    words[chain + 1] = words[words.index(4 << 16 | 21) + 1]
+    with pytest.raises(vk8.FormatError, match="OpAccessChain has a wrong type"):
+        vk8.Shader(words).lower(())
 
 
 @settings(max_examples=1500)

@@ -53,10 +53,8 @@ def _make_views(code: Builder, plan: Plan, layout: Layout, packing: Packing) -> 
             groups.setdefault(binding_of(module, holder), []).append(holder)
     views: dict[int, View] = {}
     for holders in groups.values():
-        first, features = (
-            holders[0],
-            frozenset[str]().union(*(plan.worded[each.id] for each in holders)),
-        )
+        first = holders[0]
+        features = frozenset[str]().union(*(plan.worded[each.id] for each in holders))
         view: View
         if first.id not in module.variables:
             view = AddressView(code, first, features)

@@ -39,10 +39,8 @@ class Accesses:
         self._code, self._module, self._layout = code, code.module, layout
         self._places, self._has_subgroups = places, has_subgroups and code.module.version >= (1, 3)
         self._sites, self._updates = Sites(code), Updates(code)
-        self._loads, self._stores = (
-            Loads(code, self._sites),
-            Stores(code, self._sites, self._updates),
-        )
+        self._loads = Loads(code, self._sites)
+        self._stores = Stores(code, self._sites, self._updates)
         self._effects = Effects(code)
         self._handlers: dict[int, Callable[[Instruction, Place], None]] = {
             Op.Load: self._load,
@@ -147,6 +145,8 @@ class Accesses:
         return place.view.plus(self._sites.dynamic_part(place), place.constant)
 
     def _derive(self, each: Instruction, place: Place) -> None:
+        if each.id not in self._places.of:
+            raise self._code.invalid(each, "a wrong type, or a base that is defined later")
         code, place = self._code, self._places.of[each.id]
         if each.id not in self._escaping:
             return
@@ -323,12 +323,10 @@ class Accesses:
             code.do(each.op, *operands)
 
     def _measure(self, each: Instruction, place: Place) -> None:
-        code, view, block, (pointer, index) = (
-            self._code,
-            place.view,
-            place.placed.type,
-            each.operands,
-        )
+        code = self._code
+        view = place.view
+        block = place.placed.type
+        pointer, index = each.operands
         if (
             block.op != Op.TypeStruct
             or index != len(block.parts) - 1

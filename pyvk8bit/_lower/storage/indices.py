@@ -95,9 +95,11 @@ class Indices:
 
     def _expand(self, id: int, depth: int) -> Sum | None:
         type = self._code.type_of(id)
+        if type.op != Op.TypeInt:
+            return None
         if (fixed := self._code.constants.fixed(id)) is not None:
             return Sum({}, signed(fixed, type.width))
-        if type.op != Op.TypeInt or type.width != 32 or id not in self._definitions:
+        if type.width != 32 or id not in self._definitions:
             return None
         op, _, _, operands = self._definitions[id]
         if self._same.get(id, id) != id:
@@ -111,13 +113,9 @@ class Indices:
             return a.plus(b, 1 if op == Op.IAdd else -1)
         if op == Op.ShiftLeftLogical:
             return None if b.terms else ZERO.plus(a, 1 << b.constant % 32)
-        return (
-            None
-            if a.terms and b.terms
-            else ZERO.plus(b, a.constant)
-            if b.terms
-            else ZERO.plus(a, b.constant)
-        )
+        if a.terms and b.terms:
+            return None
+        return ZERO.plus(b, a.constant) if b.terms else ZERO.plus(a, b.constant)
 
     def _representative(self, id: int, depth: int) -> int:
         """The same id for all values that are computed in the same way from the same values."""
@@ -168,13 +166,9 @@ class Indices:
     def _sources(self, id: int) -> list[int]:
         """All that a phi or a load may give, if that is known."""
         op, _, _, operands = self._definitions[id]
-        return (
-            list(operands[::2])
-            if op == Op.Phi
-            else self._stored.get(operands[0], [])
-            if op == Op.Load
-            else []
-        )
+        if op == Op.Phi:
+            return list(operands[::2])
+        return self._stored.get(operands[0], []) if op == Op.Load else []
 
     def _without(self, id: int, value: Sum) -> Sum:
         """The sum without the earlier values of the same phi or variable."""

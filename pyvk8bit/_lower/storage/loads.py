@@ -34,10 +34,8 @@ class Loads:
         if depth == len(site.place.choices):
             return self._bits(site, at, size)
         code, ((index, stride), count) = self._code, site.place.choices[depth]
-        index, chosen = (
-            site.place.view.index_as_word(index),
-            self._chosen(site, at, size, depth + 1),
-        )
+        index = site.place.view.index_as_word(index)
+        chosen = self._chosen(site, at, size, depth + 1)
         for lane in range(1, count):
             other = self._chosen(site, at + lane * stride.fixed, size, depth + 1)
             hit = code.emit(Op.IEqual, code.boolean, index, code.number(lane))

@@ -105,10 +105,8 @@ class Places:
     def _passed(self, each: Instruction, roots: frozenset[int]) -> Place:
         views = {self._views.get(id) for id in roots}
         first = min(roots & self._views.keys())
-        view, remedy = (
-            self._views[first],
-            "Use an index instead, or inline functions with spirv-opt -O.",
-        )
+        view = self._views[first]
+        remedy = "Use an index instead, or inline functions with spirv-opt -O."
         if each.op not in PASSING:
             raise self.obstacle(first, each, "makes a pointer that cannot be followed", remedy)
         if len(views) > 1 or view.rank:

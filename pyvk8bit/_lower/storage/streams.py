@@ -65,10 +65,8 @@ class Streams:
         if not stores:
             return []
         first, streams = places[stores[0].operands[0]], list[Stream]()
-        view, is_one_buffer = (
-            first.view,
-            all(i in self._code.module.constants for i in first.descriptor.indices),
-        )
+        view = first.view
+        is_one_buffer = all(i in self._code.module.constants for i in first.descriptor.indices)
         touching = [each for each in body if self._effects.of(each) & domain(view.storage)]
         if (
             view.is_ordered

@@ -93,10 +93,8 @@ class Updates:
         """A byte only ever holds a value that someone stored."""
         code, pointer = self._code, to.view.pointer(position, to.descriptor)
         is_volatile = self._is_vulkan_model and to.operands.flags & MemoryAccess.Volatile
-        scope, order = (
-            code.number(self._scope(to.view)),
-            code.number(MemorySemantics.Volatile if is_volatile else 0),
-        )
+        scope = code.number(self._scope(to.view))
+        order = code.number(MemorySemantics.Volatile if is_volatile else 0)
 
         def attempt(old: int) -> tuple[int, int]:
             new = Word(code, old) & ~mask | bits

@@ -260,10 +260,8 @@ class BlockView(View):
             )
         if self._unit == 4:
             return self.chain(self.holders[0].id, descriptor, self._word_pointer, member, index)
-        row, lane = (
-            code.compute(Op.ShiftRightLogical, position, 4),
-            code.compute(Op.BitwiseAnd, index, 3),
-        )
+        row = code.compute(Op.ShiftRightLogical, position, 4)
+        lane = code.compute(Op.BitwiseAnd, index, 3)
         return self.chain(self.holders[0].id, descriptor, self._word_pointer, member, row, lane)
 
 

@@ -295,13 +295,9 @@ class Widener:
             bool((16,) in self._module.mode(e, ExecutionMode.RoundingModeRTZ))
             for e in self._module.entry_points
         }
-        default = (
-            FPRoundingMode.RTZ
-            if modes == {True}
-            else FPRoundingMode.RTE
-            if modes == {False}
-            else None
-        )
+        default = None
+        if len(modes) == 1:
+            default = FPRoundingMode.RTZ if True in modes else FPRoundingMode.RTE
         rounding = self._rounding.get(each.id, default)
         if rounding not in (FPRoundingMode.RTE, FPRoundingMode.RTZ):
             name = (

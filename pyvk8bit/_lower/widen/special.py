@@ -100,11 +100,9 @@ _TWO_RESULTS = {
 
 def _two_results(values: Values, each: Instruction, type: Type) -> int:
     """Twice a narrow width fits in a word."""
-    code, (op, form), half = (
-        values.code,
-        _TWO_RESULTS[each.op],
-        values.original_type(each.operands[0]),
-    )
+    code = values.code
+    op, form = _TWO_RESULTS[each.op]
+    half = values.original_type(each.operands[0])
     words = values.wide(half)
     low = code.emit(op, words, *(values.extended(id, form) for id in each.operands))
     high = code.compute(

@@ -65,10 +65,6 @@ class Values:
         if type.op not in (Op.TypeStruct, Op.TypeFunction):
             cause = f"{opname(type.op)} holds narrow numbers"
             raise Obstacle(self.features(type.narrow), cause, "Use 32-bit components.")
-        if not module.types.keys() >= set(type.operands):
-            raise module.binary.fault(
-                None, f"function type %{type.id} has a parameter that is no type"
-            )
         new = code.type(type.op, *(self.wide(module.types[id]).id for id in type.operands))
         code.copy_names(type, new)
         return new
