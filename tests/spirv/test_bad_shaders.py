@@ -4,7 +4,7 @@ import contextlib
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from spirv import BUFFER, assemble, glsl
+from spirv import BUFFER, assemble, buffers, glsl
 
 import pyvk8bit as vk8
 
@@ -120,6 +120,11 @@ def test_a_chain_whose_result_is_no_pointer():
     words[chain + 1] = words[words.index(4 << 16 | 21) + 1]
     with pytest.raises(vk8.FormatError, match="OpAccessChain has a wrong type"):
         vk8.Shader(words).lower(())
+
+
+def test_an_index_that_is_computed_from_no_integer():
+    body = "%at = OpIAdd %u32 %i %yes %p = OpAccessChain %p8 %a %0u %at %v = OpLoad %u8 %p"
+    assert not buffers(body, "%yes = OpConstantNull %bool").lower(()).requires
 
 
 @settings(max_examples=1500)
