@@ -1,5 +1,6 @@
 """What `check` found, for both of the ways to print it."""
 
+from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -30,10 +31,8 @@ class Findings:
 
     def examples(self, gpus: int, count: int) -> list[str]:
         """Different names, the most reported first."""
-        counts: dict[str, int] = {}
-        for name in (self.entries[at].info.name for at in members(gpus)):
-            counts[name] = counts.get(name, 0) + 1
-        return sorted(counts, key=lambda name: -counts[name])[:count]
+        names = Counter(self.entries[at].info.name for at in members(gpus))
+        return [name for name, _ in names.most_common(count)]
 
 
 def fix(shader: Survey, outcome: Outcome, entry: Entry) -> str | None:

@@ -14,7 +14,7 @@ _DONT_INLINE = 2
 
 def small_stores(code: Builder, plan: Plan) -> None:
     module = code.module
-    if not plan.worded or any(".DebugInfo" in name for name in module.imports.values()):
+    if not plan.worded or module.has_debug_info:
         return  # Debug information describes each function by its id.
     storing, room = set(_storing_functions(code, plan)), MAX_COPIED
     for callee in (pending := [module.functions[id] for id in sorted(storing)]):

@@ -18,6 +18,7 @@ CONSTANTS = ops_of_class("Constant-Creation") - {Op.ConstantCompositeContinuedIN
 MEMBER_ANNOTATIONS = {Op.MemberDecorate, Op.MemberDecorateString, Op.MemberDecorateIdEXT}
 _ANNOTATIONS = {Op.Decorate, Op.DecorateString, Op.DecorateId, *MEMBER_ANNOTATIONS}
 _SOURCES = {Op.String, Op.Source, Op.SourceContinued, Op.SourceExtension}
+_DEBUG_INFO = ".DebugInfo"  # Part of the name of each such instruction set.
 # The decorations whose one operand we read.
 _VALUED = {Decoration.ArrayStride, Decoration.Binding, Decoration.BuiltIn, Decoration.SpecId}
 _VALUED |= {Decoration.DescriptorSet, Decoration.MatrixStride, Decoration.Offset}
@@ -144,7 +145,11 @@ class Module:
         return self.imports.get(each.operands[0], "") if each.op in EXTENDED else ""
 
     def is_debug_info(self, each: Instruction) -> bool:
-        return ".DebugInfo" in self.instruction_set(each)
+        return _DEBUG_INFO in self.instruction_set(each)
+
+    @property
+    def has_debug_info(self) -> bool:
+        return any(_DEBUG_INFO in name for name in self.imports.values())
 
     def is_block(self, variable: Variable) -> bool:
         return Decoration.Block in self.decorated(variable.type.without_arrays().id)

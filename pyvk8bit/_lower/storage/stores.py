@@ -77,14 +77,11 @@ class Stores:
             view.is_ordered or self.to.operands.is_ordered or isinstance(view, AddressView)
         )
         is_dense = len(run) == 1 and size == self.site.alignment < 4
-        is_one_buffer = all(
-            index in self._code.module.constants for index in self.to.descriptor.indices
-        )
         return (
             self.has_subgroups
             and is_plain
             and is_dense
-            and is_one_buffer
+            and self.to.descriptor.is_one_buffer(self._code)
             and size in self.site.variable.terms.values()
         )
 

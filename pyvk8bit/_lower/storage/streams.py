@@ -66,12 +66,11 @@ class Streams:
             return []
         first, streams = places[stores[0].operands[0]], list[Stream]()
         view = first.view
-        is_one_buffer = all(i in self._code.module.constants for i in first.descriptor.indices)
         touching = [each for each in body if self._effects.of(each) & domain(view.storage)]
         if (
             view.is_ordered
             or isinstance(view, AddressView)
-            or not is_one_buffer
+            or not first.descriptor.is_one_buffer(self._code)
             or len(touching) > len(stores)
         ):
             return []

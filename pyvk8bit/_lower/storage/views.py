@@ -37,6 +37,10 @@ class Descriptor(NamedTuple):
     indices: tuple[int, ...] = ()
     non_uniform: bool = False
 
+    def is_one_buffer(self, code: Builder) -> bool:
+        """Whether every invocation is sure to get the same one."""
+        return all(index in code.module.constants for index in self.indices)
+
 
 class View:
     """Positions are offsets, unless a subclass says otherwise."""

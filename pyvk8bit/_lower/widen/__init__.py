@@ -68,7 +68,7 @@ def _with_wide_types(values: Values, head: Instruction) -> Instruction:
 def _drop_debug_values(code: Builder, values: Values) -> None:
     """A half that went straight from a load to a conversion, or back, is no longer defined."""
     module = code.module
-    if values.kinds & HALF and any(".DebugInfo" in name for name in module.imports.values()):
+    if values.kinds & HALF and module.has_debug_info:
         gone = values.before.keys() - code.defuse.definitions.keys()
         stale = (
             each
