@@ -45,4 +45,4 @@ def is_named_by(name: str, wanted: str) -> bool:
 def gpu_option(index: int, names: list[str]) -> list[str]:
     """Chooses that one among GPUs with these names."""
     is_ambiguous = any(is_named_by(name, str(index)) for name in names)
-    return ["--gpu", "#" * is_ambiguous + str(index)]
+    return ["--gpu", f"#{index}" if is_ambiguous else str(index)]

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from _typeshed import ReadableBuffer
 
     from ._lower import pipeline, target
-    from ._vulkan.requirements import Constants
+    from ._vulkan.requirements import ConstantValues
 else:
     pipeline, target = LazyModule("_lower.pipeline"), LazyModule("_lower.target")
 
@@ -78,17 +78,20 @@ class Shader(Demanding):
         """Where it keeps 8-bit data, and the feature that each place needs."""
         return self._reflection.uses
 
-    def lower(self, available: Feature | GpuInfo | Iterable[str]) -> Shader:
+    def lower(
+        self, available: Feature | GpuInfo | Iterable[str], *, optimize: bool = True
+    ) -> Shader:
         """A shader that gives the same bytes, but needs only what is `available`.
 
         That is 8-bit flags, a GPU, or the Vulkan names of narrow features. Bound ranges must then
         be rounded up to whole words, or to 16 bytes for uniforms, as Device.run does. Returns
         this shader if it fits. Raises Unsupported if an 8-bit feature cannot be removed exactly;
-        any other that must stay is left in `also_requires`.
+        any other that must stay is left in `also_requires`. With `optimize` false, each access is
+        rewritten alone, with no load shared and no store merged.
         """
-        return lower(self, target.Target.of(available))[0]
+        return lower(self, target.Target.of(available), optimize=optimize)[0]
 
-    def _requirements(self, constants: Constants | None) -> Requirements:
+    def _requirements(self, constants: ConstantValues | None) -> Requirements:
         return self._reflection.requirements(self._reflection.pack(constants))
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -118,9 +121,11 @@ def path_of(shader: Shader) -> str | None:
     return shader._path
 
 
-def lower(shader: Shader, to: target.Target) -> tuple[Shader, dict[str, str]]:
+def lower(
+    shader: Shader, to: target.Target, *, optimize: bool = True
+) -> tuple[Shader, dict[str, str]]:
     """Also gives the features that had to stay, each with the reason."""
-    code, kept = pipeline.lower(shader._reflection, to)
+    code, kept = pipeline.lower(shader._reflection, to, optimize=optimize)
     if code == shader.code:
         return shader, kept
     lowered = Shader.__new__(Shader)

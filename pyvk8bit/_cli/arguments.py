@@ -24,7 +24,7 @@ class PrintAndExit(argparse.Action):
 
 class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        hint = ". Name it before the options that take a list." * (": SHADER" in message)
+        hint = ". Name it before the options that take a list." if ": SHADER" in message else ""
         remark(f"{self.format_usage()}{self.prog}: error: {printable(message)}{hint}")
         sys.exit(CANNOT_TELL)
 
@@ -98,6 +98,8 @@ def parse(argv: list[str], options: Options) -> None:
     sub.add_argument("-o", "--output", metavar="OUT", required=True, help=summary)
     summary = "the narrow features that the target has; with no NAME, it has none"
     sub.add_argument("--features", metavar="NAME", nargs="*", action="extend", help=summary)
+    summary = "rewrite each access alone, with no load shared and no store merged"
+    sub.add_argument("--no-optimize", dest="optimize", action="store_false", help=summary)
 
     bundle = command("bundle", "write a C++ header with each shader's variants")
     bundle.add_argument("shaders", metavar="SHADER", nargs="+", help=_SHADERS)

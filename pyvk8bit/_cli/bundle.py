@@ -59,7 +59,7 @@ def run(options: Options) -> int:
         else coverage.reaches(100 if options.min_coverage is None else options.min_coverage)
     )
     for path, verdict, gpus in sorted(gaps, key=lambda gap: -gap[2].bit_count())[:_LISTED]:
-        more = f" and {gpus.bit_count() - 1:,} more" * (gpus.bit_count() > 1)
+        more = f" and {gpus.bit_count() - 1:,} more" if gpus.bit_count() > 1 else ""
         remark(f"No variant of {printable(path)} fits {entries[first(gpus)]}{more}: {verdict}")
 
     if reached:  # A build must not find a fresh header after a failure, and take it for a success.
@@ -81,7 +81,7 @@ def run(options: Options) -> int:
         )
     else:
         sizes = {"shader": len(shaders), "variant": sum(map(len, shaders.values()))}
-        made = ", ".join(f"{n:,} {what}{'s' * (n != 1)}" for what, n in sizes.items())
+        made = ", ".join(f"{n:,} {what}{'' if n == 1 else 's'}" for what, n in sizes.items())
         covered = f"; targets covered: {share(coverage).strip()}" if entries else ""
         line = f"{_files.label(options.output)}: {made if reached else 'not written'}{covered}"
         (print if reached and not uses_stdout else remark)(line)

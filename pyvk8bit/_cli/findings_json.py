@@ -41,7 +41,7 @@ def print_findings(findings: Findings, errors: list[str]) -> None:
     write = sys.stdout.write
     write(json.dumps(head, indent=2).removesuffix("\n}") + ',\n  "shaders": [')
     for at, (shader, outcomes) in enumerate(findings.results):
-        write(f'{"," * bool(at)}\n    {json.dumps(_shader(shader))[:-1]}, "results": [\n      ')
+        write(f'{"," if at else ""}\n    {json.dumps(_shader(shader))[:-1]}, "results": [\n      ')
         write(",\n      ".join(_results(findings, shader, outcomes)) + "]}")
     write("\n  ]\n}\n")
 

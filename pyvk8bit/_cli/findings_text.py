@@ -78,7 +78,7 @@ def _by_gpu(findings: Findings) -> Iterator[str]:
 
 
 def _some(names: list[str], count: int) -> str:
-    more = f" and {len(names) - count:,} more" * (len(names) > count)
+    more = f" and {len(names) - count:,} more" if len(names) > count else ""
     return printable(", ".join(names[:count])) + more
 
 
@@ -122,7 +122,9 @@ def _coverage(findings: Findings) -> Iterator[str]:
         ) + _some(list(blocker.shaders), 1)
         yield printable(f"    such as {'; '.join(findings.examples(blocker.gpus, 2))}")
         yield f"    {blocker.remedy}"
-    more = f"{len(findings.blockers) - BLOCKERS} more are in --json. " * (
-        len(findings.blockers) > BLOCKERS
+    more = (
+        f"{len(findings.blockers) - BLOCKERS} more are in --json. "
+        if len(findings.blockers) > BLOCKERS
+        else ""
     )
     yield f"{more}These are shares of reports, not market share."

@@ -43,7 +43,9 @@ def run(options: Options) -> int:
         print_json({"gpus": [entry.as_json() for entry in found], "errors": faults.messages})
     elif found:
         headings = ["#", "GPU", "kind", "Vulkan", *HEADINGS, "driver"]
-        print(table([headings + ["report"] * bool(options.report), *map(row, found)]))
+        if options.report:
+            headings.append("report")
+        print(table([headings, *map(row, found)]))
         print(f"\n{LEGEND}")
         if any(entry.info.unknown for entry in found):
             print(f"? = the report does not say. {commands.ASK_FOR_REPORT}")

@@ -30,10 +30,10 @@ class Result(NamedTuple):
     rounding: Rounding
 
 
-def _lower(target: Target, path: str) -> Result | tuple[Unsupported]:
+def _lower(target: Target, optimize: bool, path: str) -> Result | tuple[Unsupported]:
     shader = Shader.load(path)
     try:
-        lowered, kept = lower(shader, target)
+        lowered, kept = lower(shader, target, optimize=optimize)
     except Unsupported as refusal:
         return (refusal,)
     before, after = reflection_of(shader), reflection_of(lowered)
@@ -66,7 +66,7 @@ def run(options: Options) -> int:
 
     rows, answers = list[dict[str, object]](), list[bool | None]()
     for path, result in inputs.results(
-        partial(_lower, target), list(outputs), _SECONDS_EACH, "Lowering:", faults
+        partial(_lower, target, options.optimize), list(outputs), _SECONDS_EACH, "Lowering:", faults
     ):
         if not isinstance(result, Result):
             complain(result[0])
@@ -80,7 +80,8 @@ def run(options: Options) -> int:
         for verdict, gpus in fleet.judge(result.requirements).items():
             answers.append(verdict.met)
             if not verdict.met:
-                more = f" and {gpus.bit_count() - 1:,} more" * (gpus.bit_count() > 1)
+                others = gpus.bit_count() - 1
+                more = f" and {others:,} more" if others else ""
                 remark(
                     f"{printable(path)} on {entries[first(gpus)]}{more}: {verdict}, "
                     "which lowering does not fix"

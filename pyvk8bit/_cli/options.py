@@ -17,4 +17,5 @@ class Options:
     features: Sequence[str] | None = None
     constant: Sequence[tuple[int | str, float]] = ()
     min_coverage: float | None = None
+    optimize = True
     output = ""

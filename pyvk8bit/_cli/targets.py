@@ -83,5 +83,5 @@ def _select(found: list[Entry], wanted: str) -> list[Entry]:
 
 
 def _listing(entries: list[Entry]) -> str:
-    more = f"\n  and {len(entries) - _LISTED} more" * (len(entries) > _LISTED)
+    more = f"\n  and {len(entries) - _LISTED} more" if len(entries) > _LISTED else ""
     return "".join(f"\n  {each}" for each in entries[:_LISTED]) + more

@@ -22,7 +22,8 @@ def run(options: Options) -> int:
         passed &= bool(result)
         if options.json:
             probes = [
-                {**each._asdict(), "feature": names(each.feature)[0]} for each in result.outcomes
+                {**each._asdict(), "feature": next(iter(names(each.feature)), None)}
+                for each in result.outcomes
             ]
             rows.append({**entry.as_json(), "verified": bool(result), "probes": probes})
         else:

@@ -34,13 +34,13 @@ def identifier(path: str, suffix: str) -> str:
     name = re.sub(r"[^A-Za-z0-9]+", "_", "".join(spelled)).strip("_") or "shader"
     if name[0].isdigit():
         name = f"shader_{name}"
-    return name + "_" * (name in _RESERVED.split() or name.isupper())
+    return f"{name}_" if name in _RESERVED.split() or name.isupper() else name
 
 
 def namespace_for(output: str) -> str:
     stem = os.path.splitext(os.path.basename(output))[0]
     name = identifier(stem, "") if stem.strip("-") else "shaders"
-    return name + "_" * (name in _RESERVED_GLOBALLY.split())
+    return f"{name}_" if name in _RESERVED_GLOBALLY.split() else name
 
 
 def header(namespace: str, shaders: Mapping[str, Sequence[Variant]]) -> bytes:

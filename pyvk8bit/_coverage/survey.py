@@ -34,7 +34,7 @@ class Survey(NamedTuple):
     """By the narrow features that are removed."""
 
     def lowering_for(self, target: Target) -> Lowering | None:
-        """If all the narrow features can go, so can any of them, and that one result tells it."""
+        """If all the narrow features can go, so can any of them, and that one result shows it."""
         return self.lowerings.get(self.narrow - target.features) or self.lowerings.get(self.narrow)
 
 

@@ -13,25 +13,18 @@ from typing import NamedTuple
 from .._reflect import narrow
 from .._spirv import flow
 from .._spirv.builder import Builder
-from .._spirv.ir import ACCESS_CHAINS, Block, Function, Instruction, opname
+from .._spirv.ir import Block, Function, Instruction, opname
 from .._spirv.layout import scalar_size
 from .._spirv.types import ARRAYS, Type
-from .._tables.spirv import Decoration, Op, StorageClass
+from .._tables.spirv import Op, StorageClass
+from .alias import Oracle
 from .memory_operands import NO_OPERANDS, MemoryOperands, memory_operands
 from .obstacle import Obstacle
-from .plan import Plan, binding_of
+from .plan import Plan
 
 MAX_UNROLLED = 32  # Scalars and vectors in one array.
 MAX_UNROLLED_IDS = 4000  # Once the pass has added this many, every array gets a loop.
-_BETWEEN_LOAD_AND_STORE = {
-    *ACCESS_CHAINS,
-    Op.CopyLogical,
-    Op.Line,
-    Op.NoLine,
-    Op.Load,
-    Op.IAdd,
-    Op.IMul,
-}
+_ACCESSES = {Op.Load, Op.Store, Op.CopyMemory}
 
 
 class _Path(NamedTuple):
@@ -54,64 +47,61 @@ def split(code: Builder, plan: Plan) -> None:
 class _Splitter:
     def __init__(self, code: Builder, plan: Plan) -> None:
         self.code, self.module, self.plan = code, code.module, plan
+        self.defuse, self.oracle = code.module.defuse, Oracle(code)
         self.first_id = code.bound
+        self.has_worded_references = not plan.worded.keys() <= code.module.variables.keys()
         self.plain: dict[Type, Type] = {}
         self.leaves: dict[Type, int] = {}
-        self.temporaries: list[int] = []
+        self.temporaries: dict[Type, int] = {}
+        """Those of the function in hand. Each holds a value only within one access."""
         self.copied: dict[int, Instruction] = {}
         """For the value of a store that can be a copy from memory, the load of it."""
         self.skipped: set[int] = set()
 
     def run(self) -> None:
         aggregates = {id for id, type in self.module.types.items() if type.is_aggregate}
-        types, defuse = self.code.value_types, self.code.defuse
-        chosen = {
-            id(each)
-            for each in defuse.code
-            if (each.op == Op.Load and each.type in aggregates and self._matters(each.operands[0]))
-            or (
-                each.op == Op.Store
-                and types.get(each.operands[1]) in aggregates
-                and self._matters(each.operands[0])
-            )
-            or (each.op == Op.CopyMemory and any(map(self._matters, each.operands[:2])))
-        }
+        types, chosen = self.code.value_types, set[Instruction]()
+        for inst in [inst for inst in self.defuse.code if inst.op in _ACCESSES]:
+            if inst.op == Op.CopyMemory:
+                pointers = inst.operands[:2]
+            elif types.get(inst.id or inst.stored) in aggregates:
+                pointers = (inst.pointer,)
+            else:
+                continue
+            if any(map(self._matters, pointers)):
+                chosen.add(inst)
         for function in self.module.functions.values() if chosen else ():
-            if not chosen.isdisjoint(map(id, function)):
+            if not chosen.isdisjoint(function):
                 self._split_function(function, chosen)
-                self.code.end_pass()
 
     def _matters(self, pointer: int) -> bool:
-        module, worded, type = self.module, self.plan.worded, self.code.type_of(pointer)
-        roots = self.code.defuse.roots.get(pointer, frozenset())
-        if (
-            type.storage == StorageClass.PhysicalStorageBuffer
-            and worded.keys() - module.variables.keys()
-        ):
+        module, type = self.module, self.code.type_of(pointer)
+        roots = self.defuse.roots.get(pointer, frozenset())
+        if type.storage == StorageClass.PhysicalStorageBuffer and self.has_worded_references:
+            return True
+        if any(id in self.plan.worded for id in roots):
             return True
         is_fixed = type.storage in (*narrow.ACCESS, *narrow.STAGE_INTERFACE) or any(
             module.is_block(module.variables[id]) for id in roots
         )
-        return not roots.isdisjoint(worded) or bool(
-            is_fixed and module.pointee(type).narrow & self.plan.widened
-        )
+        return is_fixed and bool(module.pointee(type).narrow & self.plan.widened)
 
     # Control flow
 
-    def _split_function(self, function: Function, chosen: set[int]) -> None:
+    def _split_function(self, function: Function, chosen: set[Instruction]) -> None:
         code, blocks, last_labels, originals = self.code, list[Block](), {}, []
         for block in function.blocks:
-            if not chosen.isdisjoint(map(id, block.instructions)):
+            if not chosen.isdisjoint(block.instructions):
                 self._find_copies(block, chosen)
                 code.blocks = []
                 code.start_block(block.label)
-                for each in block.instructions:
-                    if each.id in self.skipped:
+                for inst in block.instructions:
+                    if inst.id in self.skipped:
                         continue
-                    if id(each) in chosen:
-                        self._split_access(each)
+                    if inst in chosen:
+                        self._split_access(inst)
                     else:
-                        code.block.instructions.append(each)
+                        code.block.instructions.append(inst)
                 if block.loop_merge and len(code.blocks) > 1:
                     self._restore_header(block)
                 last_labels[block.label] = code.block.label
@@ -125,8 +115,8 @@ class _Splitter:
                 e.renamed(last_labels) if e.op == Op.Phi else e for e in block.instructions
             ]
         function.blocks = blocks
-        while self.temporaries:
-            code.add_local(function, self.temporaries.pop())
+        code.add_locals(function, self.temporaries.values())
+        self.temporaries.clear()
 
     def _restore_header(self, original: Block) -> None:
         """A loop's OpLoopMerge must stay in the block that the back edge leads to."""
@@ -141,8 +131,8 @@ class _Splitter:
             code.do(Op.Branch, latch)
             code.start_block(latch)
         code.block.instructions.append(branch)
-        body = Block(code.new_id(), [each for each in header.instructions if each.op != Op.Phi])
-        phis = [each for each in header.instructions if each.op == Op.Phi]
+        body = Block(code.new_id(), [inst for inst in header.instructions if inst.op != Op.Phi])
+        phis = [inst for inst in header.instructions if inst.op == Op.Phi]
         following = code.blocks[1].instructions  # The header of the first loop that was added.
         following[0] = following[0].renamed({header.label: body.label})
         code.blocks.insert(1, body)
@@ -153,62 +143,57 @@ class _Splitter:
 
     @cached_property
     def _use_counts(self) -> Counter[int]:
-        return Counter(id for each in self.code.defuse.code for id in each.ids())
+        return Counter(id for inst in self.defuse.code for id in inst.ids())
 
-    def _find_copies(self, block: Block, chosen: set[int]) -> None:
+    def _find_copies(self, block: Block, chosen: set[Instruction]) -> None:
         """A value that is only loaded to be stored need not exist as a whole."""
         chains: dict[int, list[Instruction]] = {}
-        for each in block.instructions:
-            if each.op == Op.Store and (chain := chains.get(each.operands[1])):
-                load, only_here = chain[0], all(self._use_counts[e.id] == 1 for e in chain)
-                wanted = id(each) in chosen or id(load) in chosen
-                if wanted and only_here and self._are_apart(each.operands[0], load.operands[0]):
-                    self.copied[each.operands[1]] = load
-                    self.skipped.update(e.id for e in chain)
-                    chosen.add(id(each))
-            if each.op == Op.Load and self.module.types[each.type].is_aggregate:
-                chains[each.id] = [each]
-            elif each.op == Op.CopyLogical and each.operands[0] in chains:
-                chains[each.id] = [*chains[each.operands[0]], each]
-            elif each.op not in _BETWEEN_LOAD_AND_STORE and not self.module.is_debug_info(each):
+        for inst in block.instructions:
+            if inst.op == Op.Store and (chain := chains.get(inst.stored)):
+                load, only_here = chain[0], all(self._use_counts[link.id] == 1 for link in chain)
+                if only_here and (inst in chosen or load in chosen):
+                    self.copied[inst.stored] = load
+                    self.skipped.update(link.id for link in chain)
+                    chosen.add(inst)
+            if self.oracle.effects(inst).writes:
                 chains.clear()
-
-    def _are_apart(self, target: int, source: int) -> bool:
-        """Whether the two cannot overlap in part. Two objects of one variable never do."""
-        module, roots = self.module, self.code.defuse.roots
-        if StorageClass.Function in (
-            self.code.type_of(target).storage,
-            self.code.type_of(source).storage,
-        ):
-            return True
-        variables = roots.get(target, frozenset()) | roots.get(source, frozenset())
-        bindings = {binding_of(module, module.variables[id]) for id in variables}
-        aliased = any(Decoration.Aliased in module.decorated(id) for id in variables)
-        return (
-            target in roots and source in roots and len(bindings) == len(variables) and not aliased
-        )
+            elif inst.op == Op.Load and self.module.types[inst.type].is_aggregate:
+                chains[inst.id] = [inst]
+            elif inst.op == Op.CopyLogical and inst.operands[0] in chains:
+                chains[inst.id] = [*chains[inst.operands[0]], inst]
 
     # Accesses
 
-    def _path(self, each: Instruction, at: int) -> _Path:
-        sets, pointer = memory_operands(self.code, each), each.operands[at]
-        return _Path(pointer, self.module.pointee(self.code.type_of(pointer)), sets[-at])
+    def _path(self, inst: Instruction, at: int) -> _Path:
+        """`at` is 1 for the source of a copy, which may have memory operands of its own."""
+        sets, pointer = memory_operands(self.code, inst), inst.operands[at]
+        type = self.module.pointee(self.code.type_of(pointer))
+        return _Path(pointer, type, sets[-1] if at else sets[0])
 
-    def _split_access(self, each: Instruction) -> None:
-        code, memory = self.code, self._path(each, 0)
-        if each.op == Op.CopyMemory:
-            self._copy(each, memory, self._path(each, 1))
-        elif each.op == Op.Store and each.operands[1] in self.copied:
-            self._copy(each, memory, self._path(self.copied[each.operands[1]], 0))
-        elif each.op == Op.Store:
+    def _move(self, culprit: Instruction, target: _Path, source: _Path) -> None:
+        """As if all of the source were read before any of the target is written."""
+        may_overlap = self.oracle.may_overlap_in_part(target.pointer, source.pointer)
+        if may_overlap and source.type.is_aggregate:
+            local = self._temporary(source.type)
+            self._copy(culprit, local, source)
+            source = local
+        self._copy(culprit, target, source)
+
+    def _split_access(self, inst: Instruction) -> None:
+        code, memory = self.code, self._path(inst, 0)
+        if inst.op == Op.CopyMemory:
+            self._move(inst, memory, self._path(inst, 1))
+        elif inst.op == Op.Store and inst.stored in self.copied:
+            self._move(inst, memory, self._path(self.copied[inst.stored], 0))
+        elif inst.op == Op.Store:
             local = self._temporary(memory.type)
-            code.do(Op.Store, local.pointer, self._as_type(each.operands[1], local.type))
-            self._copy(each, memory, local)
+            code.do(Op.Store, local.pointer, self._as_type(inst.stored, local.type))
+            self._copy(inst, memory, local)
         else:
             local = self._temporary(memory.type)
-            self._copy(each, local, memory)
+            self._copy(inst, local, memory)
             code.define(
-                each.id, self._as_type(code.emit(Op.Load, local.type, local.pointer), memory.type)
+                inst.id, self._as_type(code.emit(Op.Load, local.type, local.pointer), memory.type)
             )
 
     def _as_type(self, value: int, type: Type) -> int:
@@ -220,9 +205,9 @@ class _Splitter:
 
     def _temporary(self, type: Type) -> _Path:
         type = self._without_layout(type)
-        id = self.code.new_local(type)
-        self.temporaries.append(id)
-        return _Path(id, type)
+        if type not in self.temporaries:
+            self.temporaries[type] = self.code.new_local(type)
+        return _Path(self.temporaries[type], type)
 
     def _without_layout(self, type: Type) -> Type:
         """From SPIR-V 1.4 on, a local variable's type must have no offsets and no strides."""
@@ -241,8 +226,8 @@ class _Splitter:
                 if type.op in ARRAYS
                 else type.count
             )
-            each = sum(map(self._count_leaves, type.parts))
-            self.leaves[type] = min(count * each, 1 << 32) if type.is_aggregate else 1
+            leaves = sum(map(self._count_leaves, type.parts))
+            self.leaves[type] = min(count * leaves, 1 << 32) if type.is_aggregate else 1
         return self.leaves[type]
 
     def _copy(self, culprit: Instruction, target: _Path, source: _Path) -> None:
@@ -266,7 +251,7 @@ class _Splitter:
                 len(type.parts) if is_struct else code.constants.fixed(type.length) or type.count
             )
             for at in range(count):
-                index, member = code.number(at), at * is_struct
+                index, member = code.number(at), at if is_struct else 0
                 self._copy(culprit, target.into(index, member), source.into(index, member))
 
     def _copy_in_loop(self, culprit: Instruction, target: _Path, source: _Path) -> None:

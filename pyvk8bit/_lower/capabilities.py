@@ -20,11 +20,11 @@ def declare(code: Builder, plan: Plan) -> None:
         raise Obstacle(
             left, "a pointer type that refers to narrow data is left", "Run spirv-opt -O first."
         )
-    drop(code, [each for each in module.capabilities if narrow.features_of([each]) & plan.lacking])
-    for width in OF_WIDTH:
-        if any(str(width) in name for name in plan.lacking):
-            for capability in _storage_capabilities(module, width):
-                add(code, capability)
+    declared = narrow.with_implied(module.capabilities)
+    drop(code, [number for number in declared if narrow.features_of([number]) & plan.lacking])
+    for width in sorted(narrow.widths_of(plan.lacking)):
+        for capability in _storage_capabilities(module, width):
+            add(code, capability)
     capabilities = set(narrow.with_implied(module.capabilities))
     for kind, feature in narrow.ARITHMETIC.items():
         allowing = {narrow.CAPABILITY[feature], *narrow.STORING[8 if kind & OF_WIDTH[8] else 16]}
@@ -63,9 +63,14 @@ def add(code: Builder, capability: int) -> None:
 
 
 def drop(code: Builder, capabilities: list[int]) -> None:
-    """An extension goes with the last capability that it brings."""
+    """What they implied stays, apart from narrow storage. An extension goes with its last one."""
     module = code.module
-    module.capabilities = [each for each in module.capabilities if each not in capabilities]
-    orphans = {name for each in capabilities for name in _prerequisite(each)[1]}
-    orphans -= {name for each in module.capabilities for name in _prerequisite(each)[1]}
+    implied = narrow.with_implied(module.capabilities)
+    module.capabilities = [number for number in module.capabilities if number not in capabilities]
+    going = {*capabilities, *(narrow.CAPABILITY[name] for name in narrow.BUFFER_ACCESS.values())}
+    for capability in implied:
+        if capability not in going:
+            add(code, capability)
+    orphans = {name for number in capabilities for name in _prerequisite(number)[1]}
+    orphans -= {name for number in module.capabilities for name in _prerequisite(number)[1]}
     module.extensions = [name for name in module.extensions if name not in orphans]

@@ -21,35 +21,34 @@ _SATURATING = (Op.SDotAccSat, Op.UDotAccSat, Op.SUDotAccSat)
 
 def expand(code: Builder, plan: Plan) -> None:
     """All of them if the target lacks the feature, and otherwise those on widened numbers."""
-    if code.module.binary.opcodes.isdisjoint(_SIGNS):
+    if code.module.opcodes.isdisjoint(_SIGNS):
         return
 
-    def must_go(each: Instruction) -> bool:
-        kinds = (code.type_of(id).narrow & plan.widened for id in (each.id, *each.ids()))
+    def must_go(inst: Instruction) -> bool:
+        kinds = (code.type_of(id).narrow & plan.widened for id in (inst.id, *inst.ids()))
         return DOT_PRODUCT in plan.lacking or any(kinds)
 
-    products = (each for each in code.defuse.code if each.op in _SIGNS)
-    code.rewrite(lambda each: code.define(each.id, _dot(code, each)), filter(must_go, products))
-    code.end_pass()
+    products = (inst for inst in code.module.defuse.code if inst.op in _SIGNS)
+    code.rewrite(lambda inst: code.define(inst.id, _dot(code, inst)), filter(must_go, products))
 
 
-def _dot(code: Builder, each: Instruction) -> int:
-    result, signs = code.module.types[each.type], _SIGNS[each.op]
-    types = [result, *(code.type_of(id).scalar for id in each.ids())]
+def _dot(code: Builder, inst: Instruction) -> int:
+    result, signs = code.module.types[inst.type], _SIGNS[inst.op]
+    types = [result, *(code.type_of(id).scalar for id in inst.ids())]
     if (
         any(t.op != Op.TypeInt for t in types)
-        or len({code.type_of(id).count for id in each.operands[:2]}) > 1
+        or len({code.type_of(id).count for id in inst.operands[:2]}) > 1
     ):
-        raise code.invalid(each)
+        raise code.invalid(inst)
     work = code.type(Op.TypeInt, max(result.width, 32), 0)
     first, second = (
-        _lanes(code, id, signed, work) for id, signed in zip(each.operands, signs, strict=False)
+        _lanes(code, id, signed, work) for id, signed in zip(inst.operands, signs, strict=False)
     )
     total, *products = (code.emit(Op.IMul, work, a, b) for a, b in zip(first, second, strict=True))
     for product in products:
         total = code.emit(Op.IAdd, work, total, product)
-    if each.op in _SATURATING:
-        accumulator = _resized(code, each.operands[2], signs[0], work)
+    if inst.op in _SATURATING:
+        accumulator = _resized(code, inst.operands[2], signs[0], work)
         total = _saturating_sum(code, total, accumulator, signs[0], result.width)
     return _resized(code, total, result.signed, result)
 
@@ -73,8 +72,9 @@ def _lanes(code: Builder, vector: int, signed: bool, work: Type) -> list[int]:
 def _saturating_sum(code: Builder, a: int, b: int, signed: bool, width: int) -> int:
     """SPIR-V lets only this last step overflow."""
     work = code.type_of(a)
-    total, highest = code.emit(Op.IAdd, work, a, b), (1 << width - signed) - 1
-    top, bottom = code.number(highest, work), code.number(~highest * signed, work)
+    total, half = code.emit(Op.IAdd, work, a, b), 1 << (width - 1)
+    lowest, highest = (-half, half - 1) if signed else (0, 2 * half - 1)
+    top, bottom = code.number(highest, work), code.number(lowest, work)
     if width < work.width:
         return code.emit(
             Op.ExtInst, work, code.glsl, Glsl.SClamp if signed else Glsl.UClamp, total, bottom, top

@@ -33,7 +33,9 @@ class MemoryOperands(NamedTuple):
 
     def encoded(self, op: int, alignment: int) -> tuple[int, ...]:
         """For an OpLoad or an OpStore. With `alignment` 0, none is stated."""
-        values = alignment, self.available * (op == Op.Store), self.visible * (op == Op.Load)
+        if not (alignment or any(self)):
+            return ()
+        values = (alignment, self.available, 0) if op == Op.Store else (alignment, 0, self.visible)
         flags = self.flags | sum(
             flag for flag, value in zip(_WITH_OPERAND, values, strict=True) if value
         )
@@ -43,16 +45,16 @@ class MemoryOperands(NamedTuple):
 NO_OPERANDS = MemoryOperands()
 
 
-def memory_operands(code: Builder, each: Instruction) -> list[MemoryOperands]:
+def memory_operands(code: Builder, inst: Instruction) -> list[MemoryOperands]:
     """At least one set. A copy may have one for its target and another for its source."""
-    words, found = list(each.operands[1 if each.op == Op.Load else 2 :]), []
+    words, found = list(inst.operands[1 if inst.op == Op.Load else 2 :]), []
     while words:
         flags = words.pop(0)
         if flags & ~_KNOWN:
-            cause = f"{opname(each.op)} has the memory operands {flags & ~_KNOWN:#x}"
-            raise Obstacle((), cause, "Compile without them.", each)
+            cause = f"{opname(inst.op)} has the memory operands {flags & ~_KNOWN:#x}"
+            raise Obstacle((), cause, "Compile without them.", inst)
         if len(words) < (flags & sum(_WITH_OPERAND)).bit_count():
-            raise code.invalid(each, "too few memory operands")
+            raise code.invalid(inst, "too few memory operands")
         values = (words.pop(0) if flags & flag else 0 for flag in _WITH_OPERAND)
         found.append(MemoryOperands(flags & _PLAIN, *values))
     return found or [NO_OPERANDS]

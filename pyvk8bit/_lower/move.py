@@ -9,23 +9,22 @@ from .._tables.spirv import Decoration, Op, StorageClass
 def to_storage_class(code: Builder, variables: list[Variable]) -> None:
     if not variables:
         return
-    module, defuse, storage = code.module, code.defuse, StorageClass.StorageBuffer
+    module, defuse, storage = code.module, code.module.defuse, StorageClass.StorageBuffer
     if module.version < (1, 3):
         code.add_extension("SPV_KHR_storage_buffer_storage_class")
-    for block in dict.fromkeys(each.type.without_arrays().id for each in variables):
+    for block in dict.fromkeys(variable.type.without_arrays().id for variable in variables):
         code.undecorate(block, [Decoration.BufferBlock])
         code.decorate(block, Decoration.Block)
 
-    def redeclare(each: Instruction) -> None:
-        pointer = code.pointer(storage, module.variables[each.id].type)
-        code.declare(Op.Variable, pointer.id, storage, id=each.id)
+    def redeclare(inst: Instruction) -> None:
+        pointer = code.pointer(storage, module.variables[inst.id].type)
+        code.declare(Op.Variable, pointer.id, storage, id=inst.id)
 
-    def retype(each: Instruction) -> None:
-        pointer = code.pointer(storage, module.pointee(module.types[each.type]))
-        code.emit(each.op, pointer, *each.operands, id=each.id)
+    def retype(inst: Instruction) -> None:
+        pointer = code.pointer(storage, module.pointee(module.types[inst.type]))
+        code.emit(inst.op, pointer, *inst.operands, id=inst.id)
 
-    moved = {each.id for each in variables}
+    moved = {variable.id for variable in variables}
     pointers = {id for id, roots in defuse.roots.items() if not moved.isdisjoint(roots)}
     code.redeclare(redeclare, moved)
-    code.rewrite(retype, (each for each in defuse.code if each.id in pointers))
-    code.end_pass()
+    code.rewrite(retype, (inst for inst in defuse.code if inst.id in pointers))

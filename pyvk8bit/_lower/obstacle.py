@@ -34,15 +34,15 @@ def require_known_decorations(
 def _source_line(module: Module, culprit: Instruction) -> str:
     """ "file:line", if debug information gives one."""
     for block in (block for function in module.functions.values() for block in function.blocks):
-        at = next((at for at, each in enumerate(block.instructions) if each is culprit), 0)
-        for each in reversed(block.instructions[:at]):
-            if each.op == Op.Line:
-                return f"{module.strings().get(each.operands[0], '')}:{each.operands[1]}"
-            if module.is_debug_info(each) and each.operands[1] == _DEBUG_LINE and each.operands[3:]:
+        at = next((at for at, inst in enumerate(block.instructions) if inst == culprit), 0)
+        for inst in reversed(block.instructions[:at]):
+            if inst.op == Op.Line:
+                return f"{module.strings().get(inst.operands[0], '')}:{inst.operands[1]}"
+            if module.is_debug_info(inst) and inst.operands[1] == _DEBUG_LINE and inst.operands[3:]:
                 source = next(
-                    (g.operands[2:3] for g in module.globals if g.id == each.operands[2]), ()
+                    (g.operands[2:3] for g in module.globals if g.id == inst.operands[2]), ()
                 )
-                line = module.constants.get(each.operands[3])
+                line = module.constants.get(inst.operands[3])
                 if source and line and line.operands:
                     return f"{module.strings().get(source[0], '')}:{line.operands[0]}"
     return ""

@@ -1,18 +1,18 @@
 """Decides what to rewrite, so that each step is taken only where the target needs it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
 from .._reflect import narrow
-from .._reflect.interface import slot
 from .._reflect.reflection import Reflection
 from .._reflect.rules.sizes import is_specializable
 from .._spirv.builder import Builder
 from .._spirv.layout import Layout
-from .._spirv.module import Module, Variable
-from .._spirv.types import ARRAYS, BFLOAT16, FLOAT8, HALF, INT8, INT16, OF_WIDTH, Type
+from .._spirv.module import Variable
+from .._spirv.types import BFLOAT16, FLOAT8, HALF, INT8, INT16, OF_WIDTH, Type
 from .._tables.spirv import ExecutionModel, Op, StorageClass
+from .alias import binding_of
 from .target import Target
 
 # The integers that carry each kind of float between a word and its own type.
@@ -39,24 +39,13 @@ class Plan(NamedTuple):
 
 
 def lacking_features(reflection: Reflection, target: Target) -> frozenset[str]:
-    """A feature that is used but not declared goes too, since that mends the module."""
+    """A feature that is used but not declared goes too, since that fixes the module."""
     lacking = reflection.narrow_features - target.features
     return (
         lacking | {narrow.ARITHMETIC[INT8]}
-        if reflection.subject().undeclared_kinds & INT8
+        if reflection.context().undeclared_kinds & INT8
         else lacking
     )
-
-
-def binding_of(module: Module, variable: Variable) -> object:
-    """Variables with the same one can be merged."""
-    if not (place := slot(module, variable)):
-        return variable.id
-    type, lengths = variable.type, []
-    while type.op in ARRAYS:
-        lengths.append(type.length)
-        type = type.parts[0]
-    return place, variable.storage, module.is_storage_buffer(variable), *lengths
 
 
 def is_whole_words(layout: Layout, block: Type) -> bool:
@@ -73,16 +62,17 @@ def make_plan(code: Builder, reflection: Reflection, target: Target) -> Plan:
 class _Planner:
     def __init__(self, code: Builder, reflection: Reflection, target: Target) -> None:
         self.code, self.module, self.target = code, reflection.module, target
-        self.subject = reflection.subject()
+        self.context = reflection.context()
         self.lacking = lacking_features(reflection, target)
         usable = narrow.features_of(self.module.capabilities) - self.lacking
         self.barred = sum(kind for kind, name in narrow.ARITHMETIC.items() if name not in usable)
         """The kinds that the result cannot compute with."""
-        self.holders = {each.id: each for each in self.module.memory()}
+        self.holders = {holder.id: holder for holder in self.module.memory()}
         self.worded: dict[int, frozenset[str]] = {}
-        self.bindings: dict[object, list[Variable]] = {}
-        for each in self.module.variables.values():
-            self.bindings.setdefault(binding_of(self.module, each), []).append(each)
+        self.companions: dict[Hashable, list[Variable]] = {}
+        """By binding, what becomes words once anything on that binding does."""
+        for holder in self.holders.values():
+            self.companions.setdefault(self._binding(holder), []).append(holder)
 
     def plan(self) -> Plan:
         module, moved, widened = self.module, [], 0
@@ -95,7 +85,8 @@ class _Planner:
         for kind, feature in narrow.ARITHMETIC.items():
             if feature in self.lacking and narrow.handles_addresses_of(module, kind):
                 self._word(
-                    (each for each in module.references() if each.type.narrow & kind), {feature}
+                    (holder for holder in module.references() if holder.type.narrow & kind),
+                    {feature},
                 )
             if feature in self.lacking and narrow.computes_with(module, kind):
                 widened |= kind
@@ -111,17 +102,13 @@ class _Planner:
     @cached_property
     def _users(self) -> dict[int, set[int]]:
         """For each variable, the opcodes that take a pointer into it."""
-        defuse, found = self.code.defuse, {id: set[int]() for id in self.module.variables}
+        defuse, found = self.code.module.defuse, {id: set[int]() for id in self.module.variables}
         buffers = {id for id, v in self.module.variables.items() if v.storage in narrow.ACCESS}
         pointers = {id for id, roots in defuse.roots.items() if not buffers.isdisjoint(roots)}
-        for op, roots in {
-            (e.op, defuse.roots[id])
-            for e in defuse.users(pointers)
-            for id in e.ids()
-            if id in pointers
-        }:
-            for id in roots:
-                found[id].add(op)
+        for inst in defuse.users(pointers):
+            for pointer in pointers.intersection(inst.ids()):
+                for id in defuse.roots[pointer]:
+                    found[id].add(inst.op)
         return found
 
     def _can_move(self, holder: Variable) -> bool:
@@ -134,28 +121,27 @@ class _Planner:
 
     def _word(self, holders: Iterable[Variable], blame: Iterable[str]) -> None:
         """Whatever else views the same memory becomes words too, where it can."""
-        module, blamed = self.module, frozenset(blame)
+        blamed = frozenset(blame)
         for holder in holders:
-            known = holder.id in self.worded
             self.worded[holder.id] = self.worded.get(holder.id, frozenset()) | blamed
-            if known:
-                continue
-            if holder.id not in module.variables:
-                others = [each for each in module.references() if each.type.narrow]
-            else:
-                others = list(filter(self._is_plain, self._on_binding_of(holder)))
-            self.worded.update((each.id, blamed) for each in others if each.id not in self.worded)
+            for other in self.companions.pop(self._binding(holder), ()):
+                if other.id not in self.worded and self._can_follow(other):
+                    self.worded[other.id] = blamed
 
-    def _on_binding_of(self, variable: Variable) -> list[Variable]:
-        on_binding = self.bindings[binding_of(self.module, variable)]
-        return [each for each in on_binding if each.id not in self.worded]
+    def _binding(self, holder: Variable) -> Hashable:
+        """Buffer references count as one."""
+        is_variable = holder.id in self.module.variables
+        return binding_of(self.module, holder) if is_variable else holder.storage
 
-    def _is_plain(self, variable: Variable) -> bool:
+    def _can_follow(self, variable: Variable) -> bool:
+        """Whether it can become words without meeting an obstacle."""
+        if variable.id not in self.module.variables:
+            return bool(variable.type.narrow)
         block = variable.type.without_arrays()
         if block.op != Op.TypeStruct or not block.parts:
             return False
         users = self._users[variable.id].copy()
-        if block.parts[-1].op == Op.TypeRuntimeArray and is_whole_words(self.subject.layout, block):
+        if block.parts[-1].op == Op.TypeRuntimeArray and is_whole_words(self.context.layout, block):
             users.discard(Op.ArrayLength)
         return all(op in _PLAIN_USES or Op.AtomicLoad <= op <= Op.AtomicXor for op in users)
 
@@ -173,9 +159,12 @@ class _Planner:
             if v.id not in self.worded and narrow.has_fixed_layout(self.module, v)
         )
         stored = {
-            width for each in kept for width, kinds in OF_WIDTH.items() if each.type.narrow & kinds
+            width
+            for holder in kept
+            for width, kinds in OF_WIDTH.items()
+            if holder.type.narrow & kinds
         }
-        losing = {width for width in OF_WIDTH if any(str(width) in name for name in self.lacking)}
+        losing = narrow.widths_of(self.lacking)
         present = sum({type.narrow for type in self.module.types.values() if not type.parts})
         return sum(OF_WIDTH[width] for width in losing - stored) & present
 
@@ -188,21 +177,25 @@ class _Planner:
 
         A conversion there and back may change a NaN or flush a subnormal number.
         """
-        module, defuse, types = self.module, self.code.defuse, self.code.value_types
-        kept = (each for each in self.holders.values() if each.id not in self.worded)
-        if not any(each.type.narrow & HALF and each.storage in narrow.ACCESS for each in kept):
+        module, defuse, types = self.module, self.code.module.defuse, self.code.value_types
+        kept = (holder for holder in self.holders.values() if holder.id not in self.worded)
+        if not any(
+            holder.type.narrow & HALF and holder.storage in narrow.ACCESS for holder in kept
+        ):
             return
         values = {
-            e.id: e
-            for e in defuse.values_of({id for id, t in module.types.items() if t.narrow & HALF})
+            inst.id: inst
+            for inst in defuse.values_of({id for id, t in module.types.items() if t.narrow & HALF})
         }
-        pointers = {id for e in defuse.code if e.op == Op.CopyMemory for id in e.operands[:2]}
+        pointers = {
+            id for inst in defuse.code if inst.op == Op.CopyMemory for id in inst.operands[:2]
+        }
         for user in defuse.users(values.keys()):
             for source in (values[id] for id in user.ids() if id in values):
                 if source.op == Op.Load and user.op != Op.FConvert:
-                    pointers.add(source.operands[0])
+                    pointers.add(source.pointer)
                 if user.op == Op.Store and source.op != Op.FConvert:
-                    pointers.add(user.operands[0])
+                    pointers.add(user.pointer)
         for pointer in sorted(pointers):
             for id in sorted(defuse.roots.get(pointer, ())) or [types.get(pointer, 0)]:
                 holder = self.holders.get(id)
@@ -216,13 +209,13 @@ class _Planner:
         growing = [v for v in shared if v.type.narrow & widened and not module.is_block(v)]
         if not growing:
             return
-        fits = self.subject.models == {ExecutionModel.GLCompute} and not is_specializable(
-            self.subject, shared
+        fits = self.context.models == {ExecutionModel.GLCompute} and not is_specializable(
+            self.context, shared
         )
         if (
             not fits
             or Layout(module, widened=widened).size_of_all(shared) > self.target.shared_memory
         ):
-            for each in growing:
-                kinds = (kind for kind in narrow.ARITHMETIC if each.type.narrow & widened & kind)
-                self.worded[each.id] = frozenset[str]().union(*map(self._blame, kinds))
+            for holder in growing:
+                kinds = (kind for kind in narrow.ARITHMETIC if holder.type.narrow & widened & kind)
+                self.worded[holder.id] = frozenset[str]().union(*map(self._blame, kinds))

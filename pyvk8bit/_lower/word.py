@@ -61,6 +61,11 @@ class Word:
             self.code.emit(Op.Select, self.code.uint, condition, self._id(other), self.id),
         )
 
+    def funnel(self, above: Word, shift: Word) -> Word:
+        """The 32 bits that start `shift` bits into this word and go on in `above`."""
+        # A shift by 32 is not defined, so it takes two.
+        return (self >> shift) | ((above << 1) << (constant(self.code, 31) - shift))
+
     def clamp(self, low: int, high: int) -> Word:
         code = self.code
         bounds = code.number(low), code.number(high)

@@ -1,6 +1,7 @@
 """What an entry point takes from the host: descriptors, push constants and a workgroup size."""
 
 import enum
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from .._spirv.constants import Constants
@@ -75,12 +76,13 @@ class Access(NamedTuple):
     measured: set[int]
 
 
-def access(module: Module, defuse: DefUse, functions: list[int]) -> Access:
+def access(module: Module, defuse: DefUse, functions: Iterable[int]) -> Access:
     found, roots = Access(set(), set()), defuse.roots
-    for each in (each for id in functions for each in module.functions[id]):
+    for each in (each for id in functions for each in defuse.bodies[id]):
         pointers = [id for id in each.ids() if id in roots]
         if each.op in (Op.ArrayLength, Op.UntypedArrayLengthKHR):
-            found.measured.update(*(roots[id] for id in pointers))
+            if module.name_of(each.id) != markers.BOUNDS_CHECK:
+                found.measured.update(*(roots[id] for id in pointers))
         elif pointers and each.op not in _NOT_WRITING and not module.is_debug_info(each):
             targets = each.operands[:1] if each.op in (Op.Store, Op.CopyMemory) else pointers
             found.written.update(*(roots.get(id, ()) for id in targets))

@@ -3,6 +3,7 @@
 A lowered block has one member, `words_for_N_bytes`: the host must supply at least N. Its array
 type is named `holding_` and the number types that the original held, joined by `_`; modules from
 version 0.1 lack that name. A widened specialization constant has the string `constant_ID_was_TYPE`.
+An OpArrayLength named `words_in_range` only keeps a store within the range, and measures nothing.
 """
 
 import re
@@ -11,6 +12,7 @@ from collections.abc import Iterable
 from .._spirv.module import Module
 from .._spirv.types import Type
 
+BOUNDS_CHECK = "words_in_range"
 _SIZE = re.compile(r"words_for_(\d{1,12})_bytes")
 _NUMBER = r"(?:u?int|b?float)(?:8|16|32|64)"
 _CONTENTS = re.compile(rf"holding(?:_{_NUMBER})+")

@@ -35,6 +35,11 @@ CAPABILITY = {
     DOT_PRODUCT: Capability.DotProduct,
 }
 NARROW = tuple(CAPABILITY)
+_WIDTHS = {
+    name: width
+    for by_width in (BUFFER_ACCESS, UNIFORM_ACCESS, PUSH_ACCESS)
+    for width, name in by_width.items()
+} | {ARITHMETIC[INT8]: 8, ARITHMETIC[INT16]: 16, ARITHMETIC[HALF]: 16}
 STAGE_INTERFACE = (StorageClass.Input, StorageClass.Output)
 # Any of these lets a module declare numbers of that width.
 STORING = {
@@ -73,6 +78,15 @@ def features_of(capabilities: Iterable[int]) -> set[str]:
 
 def in_order(features: Iterable[str]) -> tuple[str, ...]:
     return tuple(sorted(features, key=NARROW.index))
+
+
+def arithmetic_features(kinds: int) -> list[str]:
+    return [name for kind, name in ARITHMETIC.items() if kind & kinds]
+
+
+def widths_of(features: Iterable[str]) -> set[int]:
+    """Of the numbers that these features are about."""
+    return {_WIDTHS[name] for name in features if name in _WIDTHS}
 
 
 def access_features(holder: Variable) -> set[str]:
@@ -124,7 +138,7 @@ def computes_with(module: Module, kind: int) -> bool:
 
 
 def handles_addresses_of(module: Module, kind: int) -> bool:
-    """Whether it keeps or passes on bare pointers to such numbers, as Slang does.
+    """Whether it keeps, casts or passes on bare pointers to such numbers, as Slang does.
 
     spirv-val counts that as arithmetic, unless the pointer's type was declared forward.
     """
@@ -135,9 +149,11 @@ def handles_addresses_of(module: Module, kind: int) -> bool:
     held = (
         id for type in module.types.values() for id in (type.pointee, *(p.id for p in type.parts))
     )
-    return not bare.isdisjoint(held) or any(
-        e.op not in ACCESS_CHAINS for e in module.binary.values_of(bare)
-    )
+    makers = list(module.binary.values_of(bare))
+    if not bare.isdisjoint(held) or any(inst.op not in ACCESS_CHAINS for inst in makers):
+        return True
+    users = module.binary.users({inst.id for inst in makers})
+    return any(inst.op in (Op.Bitcast, Op.ConvertPtrToU) for inst in users)
 
 
 def undeclared_kinds(module: Module) -> int:

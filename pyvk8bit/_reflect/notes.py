@@ -45,7 +45,7 @@ class Note(NamedTuple):
 
 
 def _retarget_hint(module: Module) -> str:
-    return " (--target-env vulkan1.1)" * (module.binary.generator in _GLSLANG)
+    return " (--target-env vulkan1.1)" if module.binary.generator in _GLSLANG else ""
 
 
 def rebuild_instruction(module: Module) -> str:

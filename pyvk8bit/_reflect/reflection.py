@@ -13,7 +13,7 @@ from .._vulkan.limits import LIMITS, Demand, Test
 from .._vulkan.requirements import Need, Requirements
 from . import narrow, specialization
 from .rules import RULES, instructions
-from .rules.subject import Subject
+from .rules.context import RuleContext
 from .specialization import Packed
 from .uses import Use, list_uses
 
@@ -31,15 +31,15 @@ class Reflection:
     def __init__(self, module: Module) -> None:
         self.module = module
 
-    def subject(self, constants: Packed = (), entries: Sequence[EntryPoint] = ()) -> Subject:
+    def context(self, constants: Packed = (), entries: Sequence[EntryPoint] = ()) -> RuleContext:
         if not constants and not entries:
             return self._at_defaults
         values = Constants(self.module, specialization.as_bits(constants))
-        return Subject(self.module, values, entries or self.module.entry_points)
+        return RuleContext(self.module, values, entries or self.module.entry_points)
 
     @cached_property
-    def _at_defaults(self) -> Subject:
-        return Subject(self.module, Constants(self.module), self.module.entry_points)
+    def _at_defaults(self) -> RuleContext:
+        return RuleContext(self.module, Constants(self.module), self.module.entry_points)
 
     @cached_property
     def _needs(self) -> list[Need]:
@@ -83,7 +83,7 @@ class Reflection:
     def requirements(self, constants: Packed = ()) -> Requirements:
         if not constants:
             return self._requirements
-        return Requirements(self.features, self.others, demands(self.subject(constants)))
+        return Requirements(self.features, self.others, demands(self.context(constants)))
 
     @cached_property
     def uses_device_scope(self) -> bool:
@@ -101,10 +101,10 @@ class Reflection:
         return specialization.pack(self.module.name, self.constants, values) if values else ()
 
 
-def demands(subject: Subject) -> Iterable[Demand]:
+def demands(context: RuleContext) -> Iterable[Demand]:
     """The hardest on each limit. One that cannot be specialized is kept beside one that can."""
     hardest: dict[tuple[str, bool], Demand] = {}
-    for new in (each for rule in RULES if rule.demands for each in rule.demands(subject)):
+    for new in (each for rule in RULES if rule.demands for each in rule.demands(context)):
         key, test = (new.limit, new.specializable), LIMITS[new.limit].test
         old = hardest.get(key, new)
         if old.amount is None or new.amount is None:

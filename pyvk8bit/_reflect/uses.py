@@ -26,7 +26,8 @@ class Use(NamedTuple):
     feature: Feature
 
     def __str__(self) -> str:
-        return self.block + "." * (self.member[:1] not in "[") + self.member
+        is_named = self.member and not self.member.startswith("[")
+        return f"{self.block}.{self.member}" if is_named else self.block + self.member
 
 
 def holders(module: Module) -> list[Variable]:

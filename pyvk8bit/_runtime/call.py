@@ -6,14 +6,15 @@ from typing import Any
 
 from .._errors import ArgumentError
 from .._reflect.interface import Slot
+from .._spirv.layout import round_up
 from .._vulkan.limits import LIMITS, Demand
 from .elements import check_elements
-from .plan import Binding, Plan
+from .plan import Binding, DispatchPlan
 
 _GROUPS = LIMITS["maxComputeWorkGroupCount[0]"].guaranteed
 
 
-def group_counts(plan: Plan, groups: Any) -> list[int]:
+def group_counts(plan: DispatchPlan, groups: Any) -> list[int]:
     try:
         counts = [groups] if type(groups) is int or not hasattr(groups, "__len__") else groups
         counts = list(map(operator.index, counts))
@@ -30,7 +31,7 @@ def group_counts(plan: Plan, groups: Any) -> list[int]:
     return [*counts, 1, 1][:3]
 
 
-def push_data(plan: Plan, push: Any) -> bytes:
+def push_data(plan: DispatchPlan, push: Any) -> bytes:
     data = push if type(push) is bytes else _view(push, plan.push_holds, "push").tobytes()
     if len(data) < plan.push_least:
         raise ArgumentError(
@@ -42,7 +43,9 @@ def push_data(plan: Plan, push: Any) -> bytes:
     return data[: plan.push_size].ljust(plan.push_size, b"\0")
 
 
-def descriptors(plan: Plan, buffers: Mapping[Any, Any]) -> list[tuple[memoryview, int, bool]]:
+def descriptors(
+    plan: DispatchPlan, buffers: Mapping[Any, Any]
+) -> list[tuple[memoryview, int, bool]]:
     """For each descriptor: the memory, the range to bind, and whether the shader may write it."""
     given = _by_slot(plan, buffers)
     found = []
@@ -61,7 +64,7 @@ def descriptors(plan: Plan, buffers: Mapping[Any, Any]) -> list[tuple[memoryview
     return found
 
 
-def _by_slot(plan: Plan, buffers: Mapping[Any, Any]) -> dict[Slot, Any]:
+def _by_slot(plan: DispatchPlan, buffers: Mapping[Any, Any]) -> dict[Slot, Any]:
     if not hasattr(buffers, "items"):
         raise TypeError("buffers must map bindings to buffers, as in {0: source, 1: result}")
     given = {key if type(key) is tuple else (0, key): value for key, value in buffers.items()}
@@ -90,7 +93,7 @@ def _view(value: Any, holds: Set[str], label: str) -> memoryview:
     return view
 
 
-def _descriptor(plan: Plan, binding: Binding, value: Any) -> tuple[memoryview, int, bool]:
+def _descriptor(plan: DispatchPlan, binding: Binding, value: Any) -> tuple[memoryview, int, bool]:
     label, uniform, _, least, written, measured, holds = binding
     view = _view(value, holds, label)
     size = view.nbytes
@@ -111,7 +114,7 @@ def _descriptor(plan: Plan, binding: Binding, value: Any) -> tuple[memoryview, i
         )
     # Drivers read whole words, and so do lowered shaders. Padding would change a length, though.
     unit = 16 if uniform else 4
-    bound = size if measured else size + -size % unit or unit
+    bound = size if measured else max(round_up(size, unit), unit)
     limit = "maxUniformBufferRange" if uniform else "maxStorageBufferRange"
     if bound > LIMITS[limit].guaranteed:
         plan.require(

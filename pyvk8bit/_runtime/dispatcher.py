@@ -10,7 +10,7 @@ from .._vulkan.enabling import Enabling
 from .._vulkan.facts import Facts
 from .._vulkan.feature import BY_NAME, Feature
 from . import call
-from .plan import Plan
+from .plan import DispatchPlan
 
 KEPT_PLANS = 64  # The extension destroys a pipeline once its plan is gone.
 
@@ -25,7 +25,7 @@ class Dispatcher:
             return BY_NAME[name] in enabled if name in BY_NAME else has_other(name)
 
         self._native = native
-        self._plan = lru_cache(KEPT_PLANS)(partial(Plan, facts=facts, granted=granted))
+        self._plan = lru_cache(KEPT_PLANS)(partial(DispatchPlan, facts=facts, granted=granted))
 
     def run(
         self,

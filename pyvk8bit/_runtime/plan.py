@@ -40,7 +40,7 @@ class Binding(NamedTuple):
     """The number types in it. Empty if they are not known."""
 
 
-class Plan:
+class DispatchPlan:
     def __init__(
         self, shader: Shader, entry: str | None, constants: Packed, facts: Facts, granted: Granted
     ) -> None:
@@ -48,7 +48,7 @@ class Plan:
         module = self.module = reflection.module
         point = _choose(module, entry)
         _check_enabled(shader, granted)
-        self._subject = reflection.subject(constants, [point])
+        self._context = reflection.context(constants, [point])
         self._check_sizes(point)
         self.declared = {interface.slot(module, each) for each in module.variables.values()}
         self.has_push = any(
@@ -64,7 +64,7 @@ class Plan:
         except UnknownLength:
             raise _unknown_size(module, "the length of an array") from None
         self.bindings = dict(sorted(self.bindings.items()))
-        for demand in demands(self._subject):
+        for demand in demands(self._context):
             self.require(demand, f"What {module.name} takes", "Make it smaller.")
         rows = [(*slot, b.uniform, b.length or 1) for slot, b in self.bindings.items()]
         self.program = _core.Program(shader.code, point.name, rows, self.push_size, dict(constants))
@@ -79,7 +79,7 @@ class Plan:
             )
 
     def _check_sizes(self, point: EntryPoint) -> None:
-        module, constants = self.module, self._subject.constants
+        module, constants = self.module, self._context.constants
         for length in (
             constants.value(type.length) for type in module.types.values() if type.length
         ):
@@ -93,7 +93,7 @@ class Plan:
             raise ArgumentError(f"{module.name} needs a workgroup size of 1 or more each way.")
 
     def _add(self, variable: Variable, written: bool, measured: bool) -> None:
-        module, block, layout = self.module, variable.type.without_arrays(), self._subject.layout
+        module, block, layout = self.module, variable.type.without_arrays(), self._context.layout
         name = printable(block_name(module, variable))
         if variable.storage == StorageClass.UniformConstant:
             raise Unsupported(
@@ -102,7 +102,7 @@ class Plan:
             )
         if variable.storage == StorageClass.PushConstant:
             self.push_least = interface.least_size(layout, block)
-            self.push_size = push_size(self._subject, variable)
+            self.push_size = push_size(self._context, variable)
             self.push_holds = frozenset(interface.contents(module, block))
         elif variable.storage in (StorageClass.Uniform, StorageClass.StorageBuffer):
             slot = interface.slot(module, variable)
@@ -114,8 +114,9 @@ class Plan:
                     "which run() cannot bind. Give it a length."
                 )
             uniform = not module.is_storage_buffer(variable)
+            label = f"binding {slot if slot[0] else slot[1]}"
             binding = Binding(
-                label=f"binding {slot if slot[0] else slot[1]}" + f" ({name})" * (name[0] != "("),
+                label=label if name.startswith("(") else f"{label} ({name})",
                 uniform=uniform,
                 length=layout.count(variable.type) if variable.type.op in ARRAYS else None,
                 least=interface.least_size(layout, block),

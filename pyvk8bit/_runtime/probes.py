@@ -1,10 +1,11 @@
 """The input of each shader in probes/, and the bytes that it must give."""
 
+import math
 import struct
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from .._vulkan.feature import INT8, PC, SB, UB, Feature
+from .._vulkan.feature import INT8, NONE, PC, SB, UB, Feature
 
 UNTOUCHED = b"\xa5"
 """What the result buffer holds before a dispatch."""
@@ -74,11 +75,47 @@ def _pack16() -> Iterator[Trial]:
     yield Trial(b"".join(map(row, WORDS)), b"".join(WORDS))
 
 
-PROBES: dict[str, tuple[Feature, Callable[[], Iterator[Trial]]]] = {
-    "storage_load": (SB, _storage_load),
-    "storage_store": (SB, _storage_store),
-    "uniform_load": (UB, _uniform_load),
-    "push_load": (PC, _push_load),
-    "arithmetic": (INT8, _arithmetic),
-    "pack16": (INT8, _pack16),
+def _neighbours() -> Iterator[Trial]:
+    def rows(*steps: int) -> bytes:
+        return b"".join(
+            UNTOUCHED * len(steps) if i % 13 == 5 else bytes((i + step) % 256 for step in steps)
+            for i in ALL
+        )
+
+    yield Trial(UNTOUCHED + rows(0) + rows(1, 2) + rows(3, 4, 5))
+
+
+def _halves() -> Iterator[Trial]:
+    """Every subnormal half and a spread of the others, and the ties that lie above each."""
+
+    def values(patterns: list[int]) -> list[float]:
+        return [struct.unpack("<e", struct.pack("<H", bits))[0] for bits in patterns]
+
+    positive = [*range(1024), *range(1024, 1024 + 29 * 1023, 29)]
+    pairs = zip(values(positive), values([bits + 1 for bits in positive]), strict=True)
+    halves, ties = [*values(positive), math.inf], [*((a + b) / 2 for a, b in pairs), math.inf]
+    halves += [-value for value in halves]
+    ties += [-value for value in ties]
+    source = struct.pack("<4096e4096f", *halves, *ties)
+    yield Trial(struct.pack("<4096f4096e", *halves, *ties), source, groups=64)
+
+
+class Probe(NamedTuple):
+    trials: Callable[[], Iterator[Trial]]
+    feature: Feature = NONE
+    """Without one, it is lowered to need no narrow feature at all."""
+    optimize: bool = False
+    """Whether it is lowered with the optional passes, subgroup operations included."""
+
+
+PROBES = {
+    "storage_load": Probe(_storage_load, SB),
+    "storage_store": Probe(_storage_store, SB),
+    "uniform_load": Probe(_uniform_load, UB),
+    "push_load": Probe(_push_load, PC),
+    "arithmetic": Probe(_arithmetic, INT8),
+    "pack16": Probe(_pack16, INT8),
+    "lowered_halves": Probe(_halves),
+    "lowered_stores": Probe(_neighbours),
+    "merged_stores": Probe(_neighbours, optimize=True),
 }

@@ -33,13 +33,13 @@ def refusal(
     at, nearest = min(enumerate(verdicts), key=lambda pair: len(pair[1].missing))
     common = [name for name in nearest.missing if all(name in each.missing for each in verdicts)]
     needed = ", ".join(f"a higher {name}" if name in nearest.figures else name for name in common)
-    subject = "The GPU cannot enable" if chosen else "No GPU supports"
+    context = "The GPU cannot enable" if chosen else "No GPU supports"
     purpose = (
         f", which {reflection_of(shader).module.name} needs{for_members(shader, nearest)}"
         if shader
         else ""
     )
-    lines = [printable(f"{subject} {needed or 'all that is required'}{purpose}.")]
+    lines = [printable(f"{context} {needed or 'all that is required'}{purpose}.")]
     for index, (gpu, verdict) in enumerate(zip(gpus, verdicts, strict=True)):
         lines.append(f"  {'' if chosen else f'{index}  '}{printable(label(gpu))}: {verdict}")
     if gpus[at].unknown and nearest.met is None:

@@ -6,8 +6,9 @@ from itertools import groupby
 from typing import NamedTuple
 
 from .._errors import VulkanError
+from .._lower.target import Target
 from .._paths import PACKAGE
-from .._shader import Shader
+from .._shader import Shader, lower
 from .._text import table
 from .._vulkan.feature import NONE, Feature, names
 from .._vulkan.requirements import requirements_of
@@ -21,6 +22,7 @@ FOLDER = os.path.join(PACKAGE, "probes")
 class Outcome(NamedTuple):
     probe: str
     feature: Feature
+    """Empty for a probe of lowered code."""
     status: str
     """One of "passed", "failed" and "unsupported"."""
     detail: str = ""
@@ -31,7 +33,7 @@ class Outcome(NamedTuple):
 
 
 class Verification:
-    """True when every supported feature gave the right bytes."""
+    """True when every probe that could run gave the right bytes."""
 
     def __init__(self, outcomes: Iterable[Outcome]) -> None:
         self._outcomes = tuple(outcomes)
@@ -60,14 +62,23 @@ class Verification:
         return found
 
     def __bool__(self) -> bool:
-        return not self.failed
+        return all(outcome.status != "failed" for outcome in self._outcomes)
 
     def __str__(self) -> str:
-        return table([[*names(o.feature), o.probe, o.status, o.detail] for o in self._outcomes])
+        return table(
+            [
+                [*(names(o.feature) or ["no feature"]), o.probe, o.status, o.detail]
+                for o in self._outcomes
+            ]
+        )
 
     def __repr__(self) -> str:
         kinds = {"passed": self.passed, "failed": self.failed, "unsupported": self.unsupported}
-        parts = (f"{kind}: {' '.join(names(flags))}" for kind, flags in kinds.items() if flags)
+        named = {kind: list(names(flags)) for kind, flags in kinds.items()}
+        named["failed"] += (
+            o.probe for o in self._outcomes if o.status == "failed" and not o.feature
+        )
+        parts = (f"{kind}: {' '.join(found)}" for kind, found in named.items() if found)
         return f"<Verification {', '.join(parts)}>"
 
 
@@ -75,14 +86,23 @@ def verify(gpu: Gpu) -> Verification:
     return Verification(_outcomes(gpu))
 
 
+def _shader(name: str) -> Shader:
+    shader, probe = Shader.load(os.path.join(FOLDER, f"{name}.spv")), PROBES[name]
+    if probe.feature:
+        return shader
+    return lower(shader, Target(frozenset(), has_subgroups=True), optimize=probe.optimize)[0]
+
+
 def _outcomes(gpu: Gpu) -> Iterator[Outcome]:
-    shaders = {name: Shader.load(os.path.join(FOLDER, f"{name}.spv")) for name in PROBES}
+    shaders = {name: _shader(name) for name in PROBES}
     # Making a device is the slow part, so probes with the very same needs share one.
     for _, group in groupby(PROBES, key=lambda name: requirements_of(shaders[name]).needs):
         probes = list(group)
         if missing := gpu.missing(shaders[probes[0]]):
             detail = f"needs {', '.join(missing)}"
-            yield from (Outcome(name, PROBES[name][0], "unsupported", detail) for name in probes)
+            yield from (
+                Outcome(name, PROBES[name].feature, "unsupported", detail) for name in probes
+            )
             continue
         while probes:
             with create_device(shaders[probes[0]], gpu=gpu) as device:
@@ -103,7 +123,7 @@ def _until_one_fails(
 
 
 def _try(device: Device, name: str, shader: Shader) -> Outcome:
-    feature, trials = PROBES[name]
+    trials, feature, _ = PROBES[name]
     expected = seen = b""
     for trial in trials():
         result = bytearray(UNTOUCHED * len(trial.expected))

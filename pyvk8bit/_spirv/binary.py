@@ -23,7 +23,7 @@ MAX_BOUND = 0x3FFFFF  # SPIR-V's own limit on ids.
 _MAGIC = 0x07230203
 _HEADER = 5
 _FEW_WORDS = 12  # Searching the bytes for so many is quicker than one walk over the words.
-_REBUILD = "Build or copy the shader again; spirv-val tells more."
+_REBUILD = "Build or copy the shader again; spirv-val reports more."
 
 _DECLARING = ops_of_class("Annotation", "Debug", "Mode-Setting", "Type-Declaration")
 _DECLARING |= ops_of_class("Constant-Creation") | {Op.Extension, Op.ExtInstImport}
@@ -274,12 +274,12 @@ class Binary:
         for start, end in self._spans.values():
             instructions = iter(self._decode(start, end))
             function = Function(next(instructions))
-            for each in instructions:  # Line numbers outside blocks are dropped.
-                if each.op == Op.FunctionParameter:
-                    function.parameters.append(each)
-                elif each.op == Op.Label:
-                    function.blocks.append(Block(each.id, _rest_of_block(instructions)))
-                elif each.op == Op.FunctionEnd:
+            for inst in instructions:  # Line numbers outside blocks are dropped.
+                if inst.op == Op.FunctionParameter:
+                    function.parameters.append(inst)
+                elif inst.op == Op.Label:
+                    function.blocks.append(Block(inst.id, _rest_of_block(instructions)))
+                elif inst.op == Op.FunctionEnd:
                     function.epilogue += instructions
             yield function
 
@@ -321,9 +321,9 @@ class Binary:
 
 def _rest_of_block(instructions: Iterator[Instruction]) -> list[Instruction]:
     found = []
-    for each in instructions:
-        found.append(each)
-        if each.op in _TERMINATORS:
+    for inst in instructions:
+        found.append(inst)
+        if inst.op in _TERMINATORS:
             break
     return found
 

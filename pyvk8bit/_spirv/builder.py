@@ -10,7 +10,7 @@ from .._errors import FormatError
 from .._tables.spirv import Decoration, Op, StorageClass
 from .binary import MAX_BOUND, as_operands
 from .constants import Constants, fold
-from .defuse import DefUse
+from .draft import Draft
 from .ir import Block, Function, Instruction, opname
 from .module import CONSTANTS, EntryPoint, IdOrMember, Module, decoration_of, target_of
 from .types import TYPES, Type
@@ -30,7 +30,7 @@ class TooLarge(Exception):
 class Builder:
     def __init__(self, original: Module, new_ids: int = MAX_BOUND) -> None:
         self.original = original
-        self.module = module = original.copy()
+        self.module = module = Draft(original)
         self.constants = Constants(module)
         self.bound = original.binary.bound
         self._limit = min(self.bound + new_ids, MAX_BOUND)
@@ -39,26 +39,18 @@ class Builder:
         """Where instructions are emitted."""
         self.blocks: list[Block] = []
         """The function that is being written, up to that block."""
+        self.function = 0
+        """The id of the function that rewrite() is in."""
         self.specializing = False
         """While this is set, what is emitted becomes a specialization constant."""
         self._interned = {
-            (each.op, each.type, each.operands): each.id
-            for each in module.globals
-            if each.op in _INTERNED and each.id not in module.decorations
+            (inst.op, inst.type, inst.operands): inst.id
+            for inst in module.globals
+            if inst.op in _INTERNED and inst.id not in module.decorations
         }
         self._numbers: dict[tuple[int, int], int] = {}
         self._first_unshared = self.bound  # Later ids are for the instruction in hand.
         self._unsorted: set[int] = set()
-        self._defuse: DefUse | None = None
-
-    @property
-    def defuse(self) -> DefUse:
-        """As of the end of the last pass."""
-        self._defuse = self._defuse or DefUse(self.module)
-        return self._defuse
-
-    def end_pass(self) -> None:
-        self._defuse = None
 
     def new_id(self) -> int:
         if self.bound >= self._limit:
@@ -72,9 +64,9 @@ class Builder:
         return self.module.types[self.value_types[id]]
 
     def invalid(
-        self, each: Instruction, problem: str = "operands of the wrong type"
+        self, inst: Instruction, problem: str = "operands of the wrong type"
     ) -> FormatError:
-        return self.module.binary.fault(each, f"{opname(each.op)} has {problem}")
+        return self.module.binary.fault(inst, f"{opname(inst.op)} has {problem}")
 
     # Declarations
 
@@ -83,30 +75,30 @@ class Builder:
         key = op, type, operands
         if not id and key in self._interned:
             return self._interned[key]
-        each = Instruction(op, type, id or self.new_id(), operands)
+        inst = Instruction(op, type, id or self.new_id(), operands)
         if op in _INTERNED and not id:
-            self._interned[key] = each.id
+            self._interned[key] = inst.id
         if type:
-            self.value_types[each.id] = type
-        self.module.globals.append(each)
-        self.module.declare(each)
-        self._unsorted.add(each.id)
-        return each.id
+            self.value_types[inst.id] = type
+        self.module.globals.append(inst)
+        self.module.declare(inst)
+        self._unsorted.add(inst.id)
+        return inst.id
 
     def redeclare(self, replace: Callable[[Instruction], object], ids: Set[int]) -> None:
         """Take these globals out. `replace` may declare each again, and it keeps its place."""
         old, self.module.globals = self.module.globals, []
-        for each in old:
-            if each.id in ids:
-                self.forget(each)
+        for inst in old:
+            if inst.id in ids:
+                self.forget(inst)
                 self._first_unshared = self.bound
-                replace(each)
+                replace(inst)
             else:
-                self.module.globals.append(each)
+                self.module.globals.append(inst)
         self._unsorted.update(ids)
 
-    def forget(self, each: Instruction) -> None:
-        if self._interned.get(key := (each.op, each.type, each.operands)) == each.id:
+    def forget(self, inst: Instruction) -> None:
+        if self._interned.get(key := (inst.op, inst.type, inst.operands)) == inst.id:
             del self._interned[key]
 
     def type(self, op: int, *operands: int) -> Type:
@@ -119,6 +111,10 @@ class Builder:
     @cached_property
     def boolean(self) -> Type:
         return self.type(Op.TypeBool)
+
+    @cached_property
+    def truth(self) -> int:
+        return self.declare(Op.ConstantTrue, self.boolean.id)
 
     @cached_property
     def two_words(self) -> Type:
@@ -189,10 +185,10 @@ class Builder:
 
     def list_in_interface(self, variable: int, where: Callable[[EntryPoint], bool]) -> None:
         self.module.entry_points[:] = [
-            each._replace(interface=(*each.interface, variable))
-            if variable not in each.interface and where(each)
-            else each
-            for each in self.module.entry_points
+            entry._replace(interface=(*entry.interface, variable))
+            if where(entry) and variable not in entry.interface
+            else entry
+            for entry in self.module.entry_points
         ]
 
     # Code
@@ -226,6 +222,10 @@ class Builder:
             if folded is not None:
                 return self.number(folded)
         return self.emit(op, type, value, self.number(number, type))
+
+    def both(self, first: int, second: int) -> int:
+        """Of two booleans."""
+        return self.emit(Op.LogicalAnd, self.boolean, first, second)
 
     def cast(self, value: int, type: Type) -> int:
         return value if self.type_of(value).id == type.id else self.emit(Op.Bitcast, type, value)
@@ -264,56 +264,59 @@ class Builder:
         self, handle: Callable[[Instruction], object], chosen: Iterable[Instruction]
     ) -> None:
         """Replace the chosen instructions in blocks by what `handle` emits, within their block."""
-        addresses = set(map(id, chosen))
-        for function in list(self.module.functions.values()):
+        replaced = set(chosen)
+        for function in list(self.module.functions.values()) if replaced else ():
+            self.function = function.head.id
             for block in function.blocks:
-                if not addresses.isdisjoint(map(id, block.instructions)):
+                if not replaced.isdisjoint(block.instructions):
                     self.block = Block(block.label)
-                    for each in block.instructions:
-                        if id(each) in addresses:
+                    for inst in block.instructions:
+                        if inst in replaced:
                             self._first_unshared = self.bound
-                            handle(each)
+                            handle(inst)
                         else:
-                            self.block.instructions.append(each)
+                            self.block.instructions.append(inst)
                     block.instructions = self.block.instructions
 
     def new_local(self, type: Type) -> int:
-        """The id of a variable, which add_local() declares once the function's blocks are final."""
+        """The id of a variable, which add_locals() declares once a function's blocks are final."""
         id = self.new_id()
         self.value_types[id] = self.pointer(StorageClass.Function, type).id
         if type.without_arrays().storage == StorageClass.PhysicalStorageBuffer:
             self.decorate(id, Decoration.AliasedPointer)
         return id
 
-    def add_local(self, function: Function, id: int, *initializer: int) -> None:
-        operands = StorageClass.Function, *initializer
-        function.blocks[0].instructions.insert(
-            0, Instruction(Op.Variable, self.value_types[id], id, operands)
-        )
+    def add_locals(self, function: Function, ids: Iterable[int]) -> None:
+        function.blocks[0].instructions[:0] = [
+            Instruction(Op.Variable, self.value_types[id], id, (StorageClass.Function,))
+            for id in ids
+        ]
 
     # Writing
 
     def sort_globals(self) -> None:
         """Move what an added or replaced global refers to in front of it."""
         module = self.module
-        by_id, placed, order = {each.id: each for each in module.globals}, {0}, list[Instruction]()
+        by_id, placed, order = {inst.id: inst for inst in module.globals}, {0}, list[Instruction]()
 
-        def needs(each: Instruction) -> Iterator[Instruction]:
-            sortable = each.op in TYPES or each.op in CONSTANTS or each.op == Op.Variable
-            ids = (each.type, *each.ids()) if sortable else ()
+        def needs(inst: Instruction) -> Iterator[Instruction]:
+            sortable = (
+                inst.op in TYPES or inst.op in CONSTANTS or inst.op in (Op.Variable, Op.Undef)
+            )
+            ids = (inst.type, *inst.ids()) if sortable else ()
             return (by_id[id] for id in ids if id in by_id and id not in placed)
 
-        for each in module.globals:
-            if each.op == Op.TypeForwardPointer:
-                placed.add(each.operands[0])
-            if each.id not in self._unsorted and each.id not in placed:
-                placed.add(each.id)
-                order.append(each)
-            elif not each.id or each.id in module.forward_pointers:
-                order.append(each)
-            elif each.id not in placed:
-                placed.add(each.id)
-                stack = [(each, needs(each))]
+        for inst in module.globals:
+            if inst.op == Op.TypeForwardPointer:
+                placed.add(inst.operands[0])
+            if inst.id not in self._unsorted and inst.id not in placed:
+                placed.add(inst.id)
+                order.append(inst)
+            elif not inst.id or inst.id in module.forward_pointers:
+                order.append(inst)
+            elif inst.id not in placed:
+                placed.add(inst.id)
+                stack = [(inst, needs(inst))]
                 while stack:
                     if following := next(stack[-1][1], None):
                         placed.add(following.id)
@@ -328,33 +331,33 @@ class Builder:
         module = self.module
         self.sort_globals()
         functions = module.functions.values()
-        defined = {each.id for each in chain(module.globals, module.sources, self.defuse.code)}
+        defined = {inst.id for inst in chain(module.globals, module.sources, module.defuse.code)}
         defined.update(module.imports, (b.label for f in functions for b in f.blocks))
         declarations = [
-            *(Instruction(Op.Capability, 0, 0, (each,)) for each in module.capabilities),
-            *(Instruction(Op.Extension, 0, 0, as_operands(each)) for each in module.extensions),
+            *(Instruction(Op.Capability, 0, 0, (number,)) for number in module.capabilities),
+            *(Instruction(Op.Extension, 0, 0, as_operands(name)) for name in module.extensions),
             *(
                 Instruction(Op.ExtInstImport, 0, i, as_operands(n))
                 for i, n in module.imports.items()
             ),
             *filter(None, [module.memory_model]),
-            *(each for each in module.modes if each.op == Op.SamplerImageAddressingModeNV),
+            *(inst for inst in module.modes if inst.op == Op.SamplerImageAddressingModeNV),
             *(
                 Instruction(
                     Op.EntryPoint, 0, 0, (*e.signature, *(i for i in e.interface if i in defined))
                 )
                 for e in module.entry_points
             ),
-            *(each for each in module.modes if each.op != Op.SamplerImageAddressingModeNV),
+            *(inst for inst in module.modes if inst.op != Op.SamplerImageAddressingModeNV),
             *module.sources,
-            *(each for each in module.names if each.operands[0] in defined),
+            *(inst for inst in module.names if inst.operands[0] in defined),
             *module.history,
             *(
-                each
-                for each in dict.fromkeys(module.annotations)
-                if each.operands[0] in defined
-                and decoration_of(each) in module.decorations[target_of(each)]
-                and (each.op != Op.DecorateId or defined.issuperset(each.ids()))
+                inst
+                for inst in dict.fromkeys(module.annotations)
+                if inst.operands[0] in defined
+                and decoration_of(inst) in module.decorations[target_of(inst)]
+                and (inst.op != Op.DecorateId or defined.issuperset(inst.ids()))
             ),
             *module.globals,
         ]

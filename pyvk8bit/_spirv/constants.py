@@ -104,7 +104,9 @@ class Constants:
         each = self._module.constants.get(id)
         type = self._module.types.get(each.type) if each else None
         scalar = type.scalar.op if type else None
-        return type.scalar.width if type and scalar == Op.TypeInt else scalar == Op.TypeBool
+        if type and scalar == Op.TypeInt:
+            return type.scalar.width
+        return 1 if scalar == Op.TypeBool else 0
 
     def _fold(self, each: Instruction) -> Folded:
         op, _, id, operands = each

@@ -18,26 +18,50 @@ _UNTRACKED = {None, StorageClass.Function, StorageClass.PhysicalStorageBuffer, S
 
 
 class DefUse:
-    """A view of a module as it is now. Make a new one after a pass."""
+    """A snapshot of a module's instructions. Later edits do not show in it."""
 
     def __init__(self, module: Module) -> None:
         self._module = module
-        self.code = list(chain.from_iterable(module.functions.values()))
+        self.globals = module.globals.copy()
+        self.bodies = {id: list(function) for id, function in module.functions.items()}
+        """The instructions of each function."""
+
+    def has_same_instructions(self, other: "DefUse") -> bool:
+        return self.bodies == other.bodies and self.globals == other.globals
+
+    @cached_property
+    def code(self) -> list[Instruction]:
         """The instructions of all the functions."""
+        return list(chain.from_iterable(self.bodies.values()))
 
     @cached_property
     def definitions(self) -> dict[int, Instruction]:
-        return {each.id: each for each in chain(self._module.globals, self.code)}
+        return {inst.id: inst for inst in chain(self.globals, self.code)}
+
+    @cached_property
+    def opcodes(self) -> set[int]:
+        return {inst.op for inst in chain(self.globals, self.code)}
+
+    @cached_property
+    def calls(self) -> dict[int, dict[int, None]]:
+        call = Op.FunctionCall
+        return {
+            id: dict.fromkeys(inst.callee for inst in body if inst.op == call)
+            for id, body in self.bodies.items()
+        }
 
     def users(self, ids: Set[int]) -> Iterator[Instruction]:
         """Those in functions, apart from debug information."""
-        for each in [each for each in self.code if not ids.isdisjoint(each.operands)]:
-            if not ids.isdisjoint(each.ids()) and not self._module.is_debug_info(each):
-                yield each
+        avoids = frozenset(ids).isdisjoint
+        for inst in [inst for inst in self.code if not avoids(inst.operands)]:
+            if not avoids(inst.ids()) and not self._module.is_debug_info(inst):
+                yield inst
 
     def values_of(self, types: Set[int]) -> list[Instruction]:
         """The instructions, in functions or not, whose result has one of these types."""
-        return [each for each in chain(self._module.globals, self.code) if each.type in types]
+        if not types:
+            return []
+        return [inst for inst in chain(self.globals, self.code) if inst.type in types]
 
     @cached_property
     def roots(self) -> dict[int, frozenset[int]]:
@@ -46,7 +70,7 @@ class DefUse:
         Pointers are followed through any instruction, call, loop and variable.
         """
         types = {id for id, type in self._module.types.items() if type.storage not in _UNTRACKED}
-        pointers = {each.id: each for each in self.values_of(types)}
+        pointers = {inst.id: inst for inst in self.values_of(types)}
         roots = {id: frozenset([id]) for id in pointers if id in self._module.variables}
         flows = self._flows(pointers)
         pending = deque(roots)
@@ -64,12 +88,12 @@ class DefUse:
         """For each pointer, those that are made from it. A function's id stands for its result."""
         flows: dict[int, list[int]] = {}
         only_chains = True
-        for id, each in pointers.items():
-            if each.op in ACCESS_CHAINS:
-                flows.setdefault(each.operands[0], []).append(id)
+        for id, inst in pointers.items():
+            if inst.op in ACCESS_CHAINS:
+                flows.setdefault(inst.pointer, []).append(id)
             elif id not in self._module.variables:
                 only_chains = False
-                for source in [_MEMORY] if each.op in _FROM_MEMORY else each.ids():
+                for source in [_MEMORY] if inst.op in _FROM_MEMORY else inst.ids():
                     flows.setdefault(source, []).append(id)
         for source, target in () if only_chains else self._indirect_flows():
             if source in pointers:
@@ -77,17 +101,14 @@ class DefUse:
         return flows
 
     def _indirect_flows(self) -> Iterator[tuple[int, int]]:
-        functions = self._module.functions
-        yield from ((each.initializer, _MEMORY) for each in self._module.variables.values())
-        for id, function in functions.items():
-            for each in function:
-                if each.op == Op.FunctionCall:
-                    parameters = (
-                        parameter.id for parameter in functions[each.operands[0]].parameters
-                    )
-                    yield from zip(each.operands[1:], parameters, strict=False)
-                elif each.op == Op.ReturnValue:
-                    yield each.operands[0], id
-                elif each.op in _INTO_MEMORY:
-                    kept = each.operands[1:2] if each.op == Op.Store else each.ids()
+        yield from ((variable.initializer, _MEMORY) for variable in self._module.variables.values())
+        for id, body in self.bodies.items():
+            for inst in body:
+                if inst.op == Op.FunctionCall:
+                    parameters = self.bodies[inst.callee][1 : 1 + len(inst.arguments)]
+                    yield from zip(inst.arguments, (p.id for p in parameters), strict=False)
+                elif inst.op == Op.ReturnValue:
+                    yield inst.operands[0], id
+                elif inst.op in _INTO_MEMORY:
+                    kept = [inst.stored] if inst.op == Op.Store else inst.ids()
                     yield from ((source, _MEMORY) for source in kept)

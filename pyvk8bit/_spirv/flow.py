@@ -1,4 +1,4 @@
-"""Emits functions, selections and loops, and finds the blocks of a loop."""
+"""Emits functions, selections and loops."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -48,10 +48,26 @@ def when(code: Builder, condition: int) -> Iterator[None]:
     code.start_block(merge)
 
 
+def either(
+    code: Builder, condition: int, then: Callable[[], None], otherwise: Callable[[], None]
+) -> None:
+    """Each of the two emits one side of the selection."""
+    first, second, merge = code.new_id(), code.new_id(), code.new_id()
+    code.do(Op.SelectionMerge, merge, _NO_CONTROL)
+    code.do(Op.BranchConditional, condition, first, second)
+    for label, side in ((first, then), (second, otherwise)):
+        code.start_block(label)
+        side()
+        code.do(Op.Branch, merge)
+    code.start_block(merge)
+
+
 def repeat(code: Builder, first: int, body: Callable[[int], tuple[int, int]]) -> None:
     """A loop that runs at least once, over one value that starts as `first`.
 
-    `body` takes the value, and returns the next one and the condition for going on.
+    `body` takes the value, and returns the next one and the condition for going on. Nothing
+    that it computes may be used after the loop: SwiftShader corrupts values that outlive a
+    divergent loop whose exit is at the bottom.
     """
     before, header, inside, latch, merge = code.block.label, *(code.new_id() for _ in range(4))
     type, value = code.type_of(first), code.new_id()
@@ -72,21 +88,3 @@ def repeat(code: Builder, first: int, body: Callable[[int], tuple[int, int]]) ->
 
 def successors(code: Builder, block: Block) -> tuple[int, ...]:
     return block.successors(lambda id: code.type_of(id).width)
-
-
-def innermost_loops(code: Builder, function: Function) -> Iterator[tuple[list[Block], int]]:
-    """For each loop that holds no other: its blocks, the header first, and its merge label."""
-    by_label = {block.label: block for block in function.blocks}
-    for header in function.blocks:
-        if merge := header.loop_merge:
-            blocks, seen = [header], {header.label, merge.operands[0]}
-            for block in blocks:
-                if block is not header and block.loop_merge:
-                    break
-                labels = [
-                    label for label in dict.fromkeys(successors(code, block)) if label not in seen
-                ]
-                seen.update(labels)
-                blocks += (by_label[label] for label in labels if label in by_label)
-            else:
-                yield blocks, merge.operands[0]

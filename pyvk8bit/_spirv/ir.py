@@ -58,6 +58,24 @@ class Instruction(NamedTuple):
     """The result, or 0."""
     operands: tuple[int, ...]
 
+    @property
+    def pointer(self) -> int:
+        """Of a load, a store, an atomic or an access chain, or the target of a copy."""
+        return self.operands[0]
+
+    @property
+    def stored(self) -> int:
+        """The value of an OpStore."""
+        return self.operands[1]
+
+    @property
+    def callee(self) -> int:
+        return self.operands[0]
+
+    @property
+    def arguments(self) -> tuple[int, ...]:
+        return self.operands[1:]
+
     def _are_ids(self) -> tuple[bool, ...]:
         if self.op == Op.SpecConstantOp:  # Its first operand is the opcode that the rest are for.
             return (False, *_id_mask(self.operands[0], len(self.operands)))
@@ -94,7 +112,9 @@ class Block:
         op, _, _, operands = self.instructions[-1]
         if op == Op.Switch:
             return operands[1 :: 3 if width_of(operands[0]) == 64 else 2]
-        return operands[1:3] if op == Op.BranchConditional else operands * (op == Op.Branch)
+        if op == Op.BranchConditional:
+            return operands[1:3]
+        return operands if op == Op.Branch else ()
 
 
 @dataclass(slots=True)

@@ -27,7 +27,7 @@ class Placed(NamedTuple):
 
 
 def round_up(size: int, unit: int) -> int:
-    return size + -size % unit
+    return (size + unit - 1) // unit * unit
 
 
 def scalar_size(type: Type) -> int:

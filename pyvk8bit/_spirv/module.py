@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 from collections.abc import Iterable
 from functools import cached_property, partial
 from typing import NamedTuple
@@ -62,12 +61,11 @@ def decoration_of(annotation: Instruction) -> int:
 
 
 class Module:
-    """Raises FormatError if the declarations are malformed. Only a Builder changes a module."""
+    """Raises FormatError if the declarations are malformed. It never changes: a Draft does."""
 
     def __init__(self, binary: Binary) -> None:
         self.binary = binary
         self.name, self.version = binary.name, binary.version
-        self.calls = binary.calls
         self.capabilities: list[int] = []
         self.extensions: list[str] = []
         self.imports: dict[int, str] = {}
@@ -96,15 +94,16 @@ class Module:
             self._earlier_type(each, each.type)
         return {function.head.id: function for function in self.binary.functions()}
 
-    def copy(self) -> Module:
-        other = copy.copy(self)
-        for name, value in vars(self).copy().items():  # Another thread may fill a cache.
-            if isinstance(value, list | dict | set):
-                setattr(other, name, value.copy())
-        other.functions = {id: function.copy() for id, function in self.functions.items()}
-        return other
-
     # Questions
+
+    @property
+    def opcodes(self) -> set[int]:
+        return self.binary.opcodes
+
+    @property
+    def calls(self) -> dict[int, dict[int, None]]:
+        """For each function, those that it calls."""
+        return self.binary.calls
 
     def name_of(self, target: IdOrMember) -> str:
         """The debug name, or "" in a stripped module."""
@@ -132,12 +131,29 @@ class Module:
             each.operands[2:] for each in self.modes if each.operands[:2] == (entry.function, mode)
         ]
 
-    def reachable(self, function: int) -> list[int]:
-        """The function, and those that it calls in any number of steps."""
-        found, seen = [function], {function}
-        for each in found:
-            found += (callee for callee in self.calls[each] if callee not in seen)
-            seen.update(self.calls[each])
+    def reachable(self, *functions: int) -> list[int]:
+        """These functions, and those that they call in any number of steps."""
+        calls, found, seen = self.calls, list(dict.fromkeys(functions)), set(functions)
+        for caller in found:
+            found += (callee for callee in calls[caller] if callee not in seen)
+            seen.update(calls[caller])
+        return found
+
+    def callers(self) -> dict[int, list[int]]:
+        """Of each function that is called."""
+        found: dict[int, list[int]] = {}
+        for caller, callees in self.calls.items():
+            for callee in callees:
+                found.setdefault(callee, []).append(caller)
+        return found
+
+    def stages(self) -> dict[int, set[int]]:
+        """For each function that an entry point reaches, the execution models that run it."""
+        found: dict[int, set[int]] = {}
+        for model in {entry.model for entry in self.entry_points}:
+            entries = (entry.function for entry in self.entry_points if entry.model == model)
+            for function in self.reachable(*entries):
+                found.setdefault(function, set()).add(model)
         return found
 
     def instruction_set(self, each: Instruction) -> str:
@@ -319,7 +335,8 @@ class Module:
 
     def _declare_variable(self, each: Instruction) -> None:
         pointer, (storage, *rest) = self._earlier_type(each, each.type), each.operands
-        if pointer.op != POINTERS[each.op != Op.Variable] or pointer.storage != storage:
+        expected = Op.TypePointer if each.op == Op.Variable else Op.TypeUntypedPointerKHR
+        if pointer.op != expected or pointer.storage != storage:
             problem = f"variable %{each.id} does not have a pointer type of its storage class"
             raise self.binary.fault(each, problem)
         if each.op == Op.Variable:

@@ -90,4 +90,4 @@ class Type:
     def __str__(self) -> str:
         """A number's type, as NumPy spells it."""
         kind = "float" if self.op == Op.TypeFloat else "int" if self.signed else "uint"
-        return f"{'b' * (self.narrow == BFLOAT16)}{kind}{self.width}"
+        return "bfloat16" if self.narrow == BFLOAT16 else f"{kind}{self.width}"

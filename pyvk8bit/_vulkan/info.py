@@ -63,7 +63,7 @@ class GpuInfo:
         self,
         required: Feature | requirements.Demanding,
         *,
-        constants: requirements.Constants | None = None,
+        constants: requirements.ConstantValues | None = None,
     ) -> tuple[str, ...]:
         """The Vulkan names of what is not known to be supported, and of the limits exceeded.
 

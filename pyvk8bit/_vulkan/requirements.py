@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
     from .limits import Demand
 
-    Constants = Mapping[int | str, float] | Mapping[int, float] | Mapping[str, float]
+    ConstantValues = Mapping[int | str, float] | Mapping[int, float] | Mapping[str, float]
 
 Need = tuple[str, ...]
 """Vulkan names of which any one suffices. The need goes by the first."""
@@ -43,12 +43,12 @@ class Requirements:
 class Demanding:
     """The part of a Shader that a GpuInfo needs to know."""
 
-    def _requirements(self, constants: Constants | None) -> Requirements:
+    def _requirements(self, constants: ConstantValues | None) -> Requirements:
         raise NotImplementedError
 
 
 def requirements_of(
-    required: Feature | Demanding, constants: Constants | None = None
+    required: Feature | Demanding, constants: ConstantValues | None = None
 ) -> Requirements:
     if isinstance(required, Demanding):
         return required._requirements(constants)

@@ -82,3 +82,12 @@ def test_links_and_modes_survive(here):
     assert (here / "link.spv").is_symlink()
     assert os.stat(here / "in.spv").st_mode & 0o777 == 0o640
     assert not vk8.Shader.load(here / "in.spv").requires
+
+
+def test_no_optimize_leaves_the_optional_passes_out(tmp_path):
+    shader = glsl("""layout(binding = 0) buffer B { uint8_t b[]; };
+        void main() { b[0] = uint8_t(1); b[1] = uint8_t(2); }""")
+    path = saved(shader, tmp_path / "in.spv")
+    cli("lower", path, "-o", tmp_path / "out.spv", "--no-optimize", "--features")
+    unoptimized = vk8.Shader.load(tmp_path / "out.spv")
+    assert unoptimized == shader.lower((), optimize=False) != shader.lower(())

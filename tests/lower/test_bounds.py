@@ -1,12 +1,25 @@
-"""Work and output are bounded for the whole module."""
+"""Accesses stay within their range, and work and output are bounded for the whole module."""
 
 import random
+import sys
 
 import pytest
-from spirv import ARITHMETIC, NONE, assert_runs_alike, buffers, glsl, optimized, plain, ran
+from spirv import (
+    ARITHMETIC,
+    NONE,
+    assert_runs_alike,
+    buffers,
+    disassemble,
+    extensions,
+    glsl,
+    optimized,
+    plain,
+    ran,
+)
 
 import pyvk8bit as vk8
 from pyvk8bit._lower import pipeline
+from pyvk8bit._lower.storage import words
 
 DATA = random.Random(0).randbytes(1 << 16)
 
@@ -39,6 +52,103 @@ def test_a_large_value_goes_through_a_variable(env, build):
     assert_runs_alike(
         build(glsl(tiles(41, body), env=env)), {0: DATA[:400], 1: bytes(400)}, groups=3
     )
+
+
+@pytest.mark.parametrize("on", ["llvmpipe", "SwiftShader"])
+@pytest.mark.parametrize("optimize", [False, True])
+@pytest.mark.parametrize("count", [1, 3])
+def test_stores_out_of_bounds_are_dropped(swiftshader, on, optimize, count):
+    """The next binding follows in memory, and the last invocations are far away."""
+    stores = "".join(f"a[at + {k}] = uint8_t(9);" for k in range(count))
+    original = glsl(f"""{ARITHMETIC}layout(local_size_x = 128) in;
+        layout(binding = 0) buffer A {{ uint8_t a[]; }};
+        layout(binding = 1) restrict buffer B {{ uint b[]; }};
+        void main() {{ uint i = gl_LocalInvocationID.x, at = (i < 120 ? {count} * i : i << 23) - 5;
+            b[0] = 0; {stores} }}""")
+    shader = plain(original, swiftshader, optimize=optimize)
+    assert ran(shader, {0: bytes(16), 1: bytes(512)}, on=on) == {0: b"\x09" * 16, 1: bytes(512)}
+
+
+def test_a_load_beside_one_that_is_out_of_bounds():
+    original = glsl(f"""{ARITHMETIC}layout(local_size_x = 8) in;
+        layout(binding = 0) buffer A {{ uint8_t a[]; }};
+        layout(binding = 1) buffer B {{ uint b[]; }};
+        void main() {{ uint i = gl_LocalInvocationID.x;
+            b[i] = a[i - 1] * 0u + a[i] + a[i + 1] * 0u; }}""")
+    result = ran(plain(original), {0: b"abcdefgh", 1: bytes(32)}, on="SwiftShader")[1]
+    assert result[::4] == b"abcdefgh"
+
+
+def test_a_bounds_check_does_not_count_as_measuring():
+    """`run` leaves a range that is measured as it is, which would lose the last bytes."""
+    original = glsl(
+        "layout(binding = 0) buffer A { uint8_t a[]; }; void main() { a[4] = uint8_t(9); }"
+    )
+    assert ran(plain(original), {0: bytes(5)}, on="SwiftShader")[0] == b"\0\0\0\0\x09"
+
+
+def test_a_store_to_packed_shared_memory_is_checked_too():
+    original = glsl(f"""{ARITHMETIC}layout(constant_id = 0) const uint N = 8; shared uint8_t s[N];
+        void main() {{ s[gl_LocalInvocationIndex] = uint8_t(1); }}""")
+    assert "OpULessThan" in disassemble(plain(original))
+
+
+def test_a_loop_without_a_bounds_check_has_a_last_round(monkeypatch):
+    monkeypatch.setattr(words, "MAX_RETRIES", 0)
+    original = glsl(
+        f"""{ARITHMETIC}{extensions("EXT_nonuniform_qualifier")}layout(local_size_x = 16) in;
+        layout(binding = 0) buffer B {{ uint8_t bytes[]; }} b[2];
+        void main() {{ uint i = gl_LocalInvocationID.x;
+            b[nonuniformEXT(i / 8)].bytes[i % 8] = uint8_t(i); }}""",
+        env="1.2",
+    )
+    shader = plain(original)
+    assert "OpAtomicOr" in disassemble(shader)
+    result = ran(shader, {0: [DATA[:8], DATA[:8]]}, on="SwiftShader")[0]
+    assert result == [bytes(range(8)), bytes(range(8, 16))]
+
+
+def repeated(pattern, count):
+    return "".join(pattern.replace("@", str(number)) for number in range(count))
+
+
+BYTES = "struct S { uint8_t x, y; }; layout(binding = 0) buffer B { S s[]; };"
+GROWING = {
+    "functions": (BYTES, "void f@() { s[@] = s[@ + 1]; }", "f@();"),
+    "bindings": ("", "layout(binding = @) restrict buffer B@ { uint8_t v@; };", "v@ = uint8_t(1);"),
+    "views": ("", "layout(binding = 0) buffer B@ { uint8_t v@; };", "v@ = uint8_t(1);"),
+    "shared arrays": ("", "shared uint8_t a@[999];", "a@[gl_LocalInvocationIndex] = uint8_t(1);"),
+    "branches": (
+        BYTES,
+        "",
+        "if (gl_WorkGroupID.x == @) { s[gl_LocalInvocationIndex].x = uint8_t(@); return; }",
+    ),
+    "variables": (BYTES, "", "uint k@ = @; s[k@].x = s[k@].y;"),
+}
+
+
+@pytest.mark.parametrize("what", GROWING)
+def test_work_grows_in_proportion(what, swiftshader):
+    """It counts lines of Python, which is steadier than a clock."""
+    head, declaration, statement = GROWING[what]
+
+    def lines(count):
+        body = repeated(statement, count)
+        shader = glsl(f"{ARITHMETIC}{head}{repeated(declaration, count)} void main() {{ {body} }}")
+        events = []
+
+        def trace(*_):
+            events.append(None)
+            return trace
+
+        sys.settrace(trace)
+        try:
+            shader.lower(swiftshader)
+        finally:
+            sys.settrace(None)
+        return len(events)
+
+    assert lines(200) < 4.5 * lines(50)
 
 
 def test_a_copy_in_the_header_of_a_loop():

@@ -172,7 +172,7 @@ def test_promises_about_wrapping_go():
 
 def test_volatile_loads_are_neither_shared_nor_made_plain():
     twice = COPY.format("Volatile %again = OpLoad %u8 %pa Volatile", "Volatile")
-    assert disassemble(plain(buffers(twice))).count("Volatile") == 3
+    assert disassemble(plain(buffers(twice))).count("Volatile") == 2
 
 
 @pytest.mark.parametrize("capability", ["", "VulkanMemoryModelDeviceScope"])

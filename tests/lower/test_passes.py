@@ -3,16 +3,16 @@
 import re
 
 import pytest
-from spirv import buffers, byte_buffer, disassemble, validate
+from spirv import ARITHMETIC, buffers, byte_buffer, disassemble, glsl, plain, ran, validate
 
 import pyvk8bit as vk8
-from pyvk8bit._lower import aggregates, capabilities, dots, move, prune, storage, widen
+from pyvk8bit._lower import aggregates, capabilities, dots, move, pipeline, prune, storage, widen
 from pyvk8bit._lower.plan import Plan
 from pyvk8bit._lower.target import Target
 from pyvk8bit._shader import reflection_of
 from pyvk8bit._spirv.builder import Builder
 from pyvk8bit._spirv.types import INT8
-from pyvk8bit._tables.spirv import StorageClass
+from pyvk8bit._tables.spirv import Op, StorageClass
 
 NOTHING = Plan(lacking=frozenset(), moved=[], worded={}, widened=0)
 POINTERS = "%pa = OpAccessChain %p8 %a %0u %i %pb = OpAccessChain %p8 %b %0u %4u"
@@ -44,6 +44,40 @@ def all_buffers(code):
 def test_writing_alone_changes_nothing():
     shader = buffers(f"{POINTERS} OpCopyMemory %pb %pa")
     assert Builder(reflection_of(shader).module).write() == shader.code
+
+
+def test_what_a_module_says_about_itself_follows_every_edit():
+    shader = buffers(f"{POINTERS} %v = OpLoad %u8 %pa OpStore %pb %v")
+    code = Builder(reflection_of(shader).module)
+    module, (main,) = code.module, code.module.functions
+    assert module.defuse is module.defuse
+    assert (module.calls, Op.AtomicCompareExchange in module.opcodes) == ({main: {}}, False)
+
+    storage.to_words(code, NOTHING._replace(worded=all_buffers(code)))
+    (update,) = module.calls[main]
+    assert module.reachable(main) == [main, update]
+    assert Op.AtomicCompareExchange in module.opcodes
+
+    (call,) = module.defuse.users({update})
+    module.functions[main].blocks[0].instructions.remove(call)
+    assert module.calls[main] == {}
+    assert call.id not in module.defuse.definitions
+    assert reflection_of(shader).module.calls == {main: {}}
+
+
+@pytest.mark.parametrize("left_out", range(3))
+def test_any_optional_pass_can_be_left_out(left_out, monkeypatch):
+    original = glsl(f"""{ARITHMETIC}layout(local_size_x = 16) in;
+        layout(binding = 0) buffer A {{ uint8_t a[]; }};
+        layout(binding = 1) restrict buffer B {{ uint8_t b[]; }};
+        void main() {{ uint i = gl_GlobalInvocationID.x; uint8_t x = a[2 * i], y = a[2 * i + 1];
+            a[2 * i] = y; a[2 * i + 1] = x; b[5 * i] = x; b[5 * i + 1] = y; }}""")
+    target, data = Target(frozenset(), has_subgroups=True), {0: bytes(range(32)), 1: bytes(80)}
+    with_all, passes = plain(original, target), pipeline.optional_passes(target)
+    del passes[left_out]
+    monkeypatch.setattr(pipeline, "optional_passes", lambda _: passes)
+    assert plain(original, target) != with_all
+    assert ran(plain(original, target), data, on="SwiftShader") == ran(original, data)
 
 
 def test_move():
@@ -99,7 +133,7 @@ def test_aggregates(length, loads, loops):
 
 def test_storage():
     def to_words(code):
-        storage.to_words(code, NOTHING._replace(worded=all_buffers(code)), Target(frozenset()))
+        storage.to_words(code, NOTHING._replace(worded=all_buffers(code)))
 
     text = after(buffers(f"{POINTERS} %v = OpLoad %u8 %pa OpStore %pb %v"), to_words)
     load = [

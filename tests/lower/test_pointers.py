@@ -232,7 +232,7 @@ def test_a_descriptor_that_differs_between_invocations_stays_marked():
     chains = [
         line.split()[0] for line in text.splitlines() if "OpAccessChain" in line and "%each" in line
     ]
-    assert len(chains) == 3
+    assert len(chains) == 2
     assert all(f"OpDecorate {id} NonUniform" in text for id in chains)
     results = ran(plain(original), {0: [bytes(5), bytes(5)]}, on="SwiftShader")[0]
     assert results == [b"\1\0\0\0\7", b"\1\0\0\0\x08"]

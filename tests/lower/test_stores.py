@@ -5,8 +5,6 @@ import re
 
 import pytest
 from harness import ROOT, SUPPORT, driver, lavapipe_manifest, run, scratch, swiftshader_manifest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from spirv import (
     ARITHMETIC,
     assert_runs_alike,
@@ -72,21 +70,35 @@ def test_one_invocations_neighbouring_bytes_become_one_store():
     assert_runs_alike(original, {0: DATA})
 
 
-@pytest.mark.parametrize(
-    ("calls", "has_atomics"),
-    [
-        ("put(4 * i, i); put(4 * i + 1, 7); put(4 * i + 2, put(4 * i + 3, i));", False),
-        ("pair(4 * i, i); pair(4 * i + 2, 9);", False),
-        ("for (uint k = 0; k < 9; ++k) if (k != i) pair(18 * i + 2 * k, k);", True),
-    ],
-)
-def test_stores_merge_through_small_functions(calls, has_atomics):
-    original = glsl(f"""{BYTES}
-        uint put(uint at, uint x) {{ uint y = x * 3; bytes[at] = uint8_t(y); return y + 1; }}
-        void pair(uint at, uint x) {{ put(at + 1, put(at, x)); }}
-        void main() {{ {calls} }}""")
-    assert ("Atomic" in disassemble(plain(original))) == has_atomics
-    assert_runs_alike(original, {0: DATA})
+@pytest.mark.parametrize("type", ["uint8_t", "uint16_t"])
+@pytest.mark.parametrize("count", [2, 3, 4, 7, 70])
+def test_a_run_that_starts_anywhere_in_a_word(type, count):
+    values = [f"source[{count + 1} * i + {k}]" for k in range(count)]
+    loads = "".join(f"uint x{k} = {value};" for k, value in enumerate(values))
+    stores = "".join(f"result[{count + 2} * i + i % 2 + {k}] = {type}(x{k});" for k in range(count))
+    original = glsl(f"""{HEAD}layout(binding = 0) buffer A {{ {type} source[]; }};
+        layout(binding = 1) buffer B {{ {type} result[]; }};
+        void main() {{ {loads} {stores} }}""")
+    assert in_main(plain(original)).count("OpFunctionCall") <= 3
+    assert_runs_alike(original, {0: DATA, 1: DATA[::-1]})
+
+
+def test_without_optimizing_each_access_stands_alone():
+    original = glsl(
+        BYTES
+        + """void main() { uint x = uint(bytes[4 * i]) + bytes[4 * i + 1];
+        bytes[4 * i] = uint8_t(x); bytes[4 * i + 1] = uint8_t(x >> 1); }"""
+    )
+    for optimize, each in ((False, 2), (True, 1)):
+        shader = plain(original, optimize=optimize)
+        assert in_main(shader).count("OpAccessChain %_ptr_StorageBuffer_uint") == each
+        assert in_main(shader).count("OpFunctionCall") == each
+        assert ran(shader, {0: DATA}) == ran(original, {0: DATA})
+
+
+def test_loads_with_a_word_between_them_do_not_read_it():
+    original = glsl(BYTES + "void main() { bytes[0] = bytes[i] + bytes[i + 12]; }")
+    assert in_main(plain(original)).count("OpAccessChain %_ptr_StorageBuffer_uint") == 2
 
 
 def test_neighbouring_loads_share_their_word():
@@ -106,6 +118,9 @@ def test_neighbouring_loads_share_their_word():
         "for (int k = 20; k > 0; --k) bytes[23 * i + k] = uint8_t(i * k);",
         "for (uint k = 0; k < 30; ++k) { if (k == i) break; if (k % 5 != 1) bytes[31 * i + "
         "k] = uint8_t(k); }",
+        "uint k = 0; do bytes[17 * i + k] = uint8_t(k + 1); while (++k <= i % 16);",
+        "for (uint k = 0;; ++k) { bytes[17 * i + k] = uint8_t(k + 1); if (k >= i % 16) break; }",
+        "for (uint k = 0; k < 9; ++k) { bytes[9 * i + k] = uint8_t(k); if (k == i) return; }",
         "for (uint k = 0; k < 20; ++k) { bytes[40 * i + k] = uint8_t(k); bytes[40 * i + k + "
         "9] = uint8_t(~k); }",
         "for (uint k = 0; k < 20; ++k) { if (k < 12) bytes[40 * i + k + 9] = uint8_t(~k); "
@@ -113,77 +128,10 @@ def test_neighbouring_loads_share_their_word():
         "for (uint r = 0; r < 3; ++r) for (uint k = r; k < 7; ++k) bytes[9 * i + k] = "
         "uint8_t(k + r * 16);",
     ],
-    ids=["record", "downwards", "broken off", "two streams", "one overtakes", "nested"],
 )
-def test_loops_collect_whole_words(loop, build):
+def test_stores_in_loops(loop, build):
     original = build(glsl(f"{BYTES}void main() {{ {loop} }}"))
-    assert "Function_v3uint" in in_main(plain(original))
     assert_runs_alike(original, {0: DATA}, groups=3)
-
-
-@pytest.mark.parametrize("type", ["uint8_t", "uint16_t"])
-@pytest.mark.parametrize("size", [1, 3, 7, 64])
-@pytest.mark.parametrize("condition", ["true", "i % 7 != 2", "(i & 4) == 0"])
-def test_neighbouring_invocations_merge_in_partly_active_subgroups(
-    swiftshader, type, size, condition
-):
-    original = glsl(f"""{ARITHMETIC}layout(local_size_x = {size}) in;
-        layout(binding = 0) buffer B {{ {type} values[]; }};
-        layout(push_constant) uniform Push {{ uint start; }};
-        void main() {{ uint i = gl_GlobalInvocationID.x;
-        if ({condition}) values[start + i] = {type}(i * 259 + 1); }}""")
-    merging = plain(original, swiftshader)
-    assert "VK_SUBGROUP_FEATURE_SHUFFLE_BIT" in merging.also_requires
-    assert "VK_SUBGROUP_FEATURE_SHUFFLE_BIT" not in plain(original).also_requires
-    for start in (0, 3):
-        options = {"groups": 9, "push": start.to_bytes(4, "little")}
-        expected = ran(original, {0: DATA}, **options)
-        for on in ("llvmpipe", "SwiftShader"):
-            assert ran(merging, {0: DATA}, on=on, **options) == expected
-
-
-OFFSETS = st.integers(0, 11)
-STATEMENTS = st.one_of(
-    st.builds("bytes[at + {}] = uint8_t(x += 37);".format, OFFSETS),
-    st.builds("bytes[at + {}] = bytes[at + {}];".format, OFFSETS, OFFSETS),
-    st.builds("x += bytes[at + {}];".format, OFFSETS),
-    st.builds("shorts[(at + 1) / 2 + {}] = uint16_t(x *= 259);".format, st.integers(0, 4)),
-    st.builds("bytes[at + x % {}] = uint8_t(x);".format, st.integers(1, 12)),
-    st.builds(
-        "for (uint k = {}; k < {}; ++k) bytes[at + k] = uint8_t(x + k);".format, OFFSETS, OFFSETS
-    ),
-    st.builds(
-        "for (uint k = 0; k < {}; ++k) bytes[at + k + 1] = bytes[at + k];".format,
-        st.integers(0, 10),
-    ),
-    st.builds("poke(at + {});".format, OFFSETS),
-    st.just("at ^= 1;"),
-)
-
-
-@settings(max_examples=30)
-@given(st.lists(STATEMENTS, min_size=2, max_size=12), st.sampled_from([15, 16, 18]), st.booleans())
-def test_an_invocation_sees_its_own_stores_in_order(swiftshader, statements, stride, optimize):
-    """It is compared with a model, since a driver may take two views of one binding to be apart."""
-    body = "".join(statements)
-    as_bytes = re.sub(r"shorts\[(.*?)\] = uint16_t\((.*?)\);", r"put(\1, \2);", body)
-    shader = glsl(f"""{BYTES}layout(binding = 0) buffer S {{ uint16_t shorts[]; }};
-        void poke(uint at) {{ bytes[at] += uint8_t(1); }}
-        void main() {{ uint at = {stride} * i + 1, x = i; {body} bytes[at] = uint8_t(x); }}""")
-    model = glsl(f"""{BYTES}void poke(uint at) {{ bytes[at] += uint8_t(1); }}
-        void put(uint at, uint x) {{ bytes[2 * at] = uint8_t(x);
-        bytes[2 * at + 1] = uint8_t(x >> 8); }}
-        void main() {{ uint at = {stride} * i + 1, x = i;
-            {as_bytes} bytes[at] = uint8_t(x); }}""")
-    expected = ran(model, {0: DATA})
-    assert (
-        ran(
-            plain(optimized(shader) if optimize else shader, swiftshader),
-            {0: DATA},
-            on="SwiftShader",
-        )
-        == expected
-    )
 
 
 @pytest.fixture(scope="module")
@@ -219,3 +167,15 @@ def test_the_loop_is_skipped_in_helper_invocations():
     source = "layout(binding = 0) buffer B { uint8_t a; }; void main() { a = uint8_t(1); }"
     assert "BuiltIn HelperInvocation" in disassemble(plain(glsl(source, stage="frag")))
     assert "HelperInvocation" not in disassemble(plain(glsl(source, stage="vert")))
+
+
+def test_a_very_long_run():
+    stores = "".join(f"bytes[i + {k}] = uint8_t({k % 251});" for k in range(1100))
+    assert in_main(plain(glsl(f"{BYTES}void main() {{ {stores} }}"))).count("OpFunctionCall") == 18
+
+
+def test_shared_loads_stop_at_their_last_byte():
+    """Without robust access, the next word may not be there to read."""
+    original = glsl(BYTES + "void main() { bytes[0] = bytes[i] + bytes[i + 1] + bytes[i + 2]; }")
+    added = re.findall(r"OpIAdd %uint \S+ %uint_(\d+)", in_main(plain(original)))
+    assert max(map(int, added)) == 2

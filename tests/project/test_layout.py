@@ -1,6 +1,7 @@
 """Each part of the package imports only from those above it, and keeps to its own attributes."""
 
 import ast
+import tomllib
 from importlib.util import resolve_name
 
 import pytest
@@ -44,3 +45,12 @@ def test_imports_and_attributes(path):
     assert {
         node.attr for node in attributes if node.attr[0] == "_" and node.attr[1] != "_"
     } <= defined
+
+
+def test_each_listed_guard_is_in_the_source():
+    guards = tomllib.loads((ROOT / "tools" / "guards.toml").read_text())
+    counts = {
+        name: (ROOT / "pyvk8bit" / guard["file"]).read_text().count(guard["old"])
+        for name, guard in guards.items()
+    }
+    assert counts == dict.fromkeys(guards, 1)

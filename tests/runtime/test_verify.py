@@ -32,7 +32,26 @@ def test_a_corrupted_byte_fails():
         assert (probe["status"], probe["offset"]) == ("failed", 5)
         assert probe["seen"] == probe["expected"] ^ 0x10
     printed = cli("verify", env=wrapped(corrupt=5), status=1).stdout
-    assert "storage_store  failed  byte 5: expected 0x04, seen 0x14" in printed
+    assert "storage_store   failed  byte 5: expected 0x04, seen 0x14" in printed
+
+
+def test_lowered_code_is_tried_on_a_driver_without_the_features(swiftshader):
+    result = swiftshader.verify()
+    passed = [outcome.probe for outcome in result.outcomes if outcome.status == "passed"]
+    assert passed == ["lowered_halves", "lowered_stores", "merged_stores"]
+    assert (bool(result), result.passed) == (True, Feature(0))
+    needs = {name: verify._shader(name).also_requires for name in passed}
+    assert ["VK_SUBGROUP_FEATURE_SHUFFLE_BIT" in each for each in needs.values()] == [
+        False,
+        False,
+        True,
+    ]
+
+
+def test_wrong_lowered_code_fails_though_no_feature_does():
+    code = "r = vk8.gpus()[0].verify(); print(bool(r), r.failed.value, repr(r))"
+    printed = python(code, wrapped(features=0, corrupt=5))
+    assert printed.startswith("False 0 <Verification failed: lowered_halves lowered_stores")
 
 
 def test_a_lost_device_fails():
@@ -50,6 +69,8 @@ def test_each_probe_needs_only_its_own_feature(lavapipe):
     for outcome in lavapipe.verify().outcomes:
         shader = vk8.Shader.load(PROBES / f"{outcome.probe}.spv")
         validate(shader)
+        if not outcome.feature:
+            continue
         implied = Feature.STORAGE_BUFFER_8BIT_ACCESS if "uniform" in outcome.probe else Feature(0)
         assert shader.requires == outcome.feature | implied
 

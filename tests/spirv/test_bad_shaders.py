@@ -118,7 +118,7 @@ def test_a_chain_whose_result_is_no_pointer():
     words = array.array("I", glsl(BUFFER).code)
     chain = words.index(5 << 16 | 65)
     words[chain + 1] = words[words.index(4 << 16 | 21) + 1]
-    with pytest.raises(vk8.FormatError, match="OpAccessChain has a wrong type"):
+    with pytest.raises(vk8.FormatError, match="OpAccessChain has the wrong result type"):
         vk8.Shader(words).lower(())
 
 

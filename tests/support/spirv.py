@@ -1,5 +1,6 @@
 """Builds the tests' shaders with glslang and spirv-as."""
 
+import array
 import ctypes
 import functools
 import importlib.util
@@ -12,8 +13,11 @@ from harness import gpu_named, scratch
 
 import pyvk8bit as vk8
 from pyvk8bit._lower.target import Target
+from pyvk8bit._shader import lower, reflection_of
+from pyvk8bit._tables.spirv import StorageClass
 from pyvk8bit._vulkan.feature import names
 
+DECORATE_WITH_ONE_OPERAND, BINDING = 0x40047, 33
 NONE = vk8.Feature(0)
 STORAGE = "#extension GL_EXT_shader_8bit_storage : require\n"
 ARITHMETIC = "#extension GL_EXT_shader_explicit_arithmetic_types : require\n"
@@ -169,10 +173,12 @@ def buffers(body, declarations="", *, capabilities="", decorations="", head="", 
     )
 
 
-def lowered(original, available=NONE):
-    """The lowered shader, checked against the contract."""
-    shader = original.lower(available)
-    target = Target.of(available)
+def lowered(original, available=NONE, *, optimize=True):
+    """The lowered shader, checked against the contract. `available` may be a Target too."""
+    if isinstance(available, Target):
+        target, (shader, _) = available, lower(original, available, optimize=optimize)
+    else:
+        target, shader = Target.of(available), original.lower(available, optimize=optimize)
     assert set(names(shader.requires)) <= target.features
     new = (
         set(shader.also_requires)
@@ -184,9 +190,9 @@ def lowered(original, available=NONE):
     return shader
 
 
-def plain(original, available=()):
+def plain(original, available=(), *, optimize=True):
     """The shader with no narrow feature left. SwiftShader as `available` adds subgroups."""
-    shader = lowered(original, available)
+    shader = lowered(original, available, optimize=optimize)
     assert not shader.requires
     assert not {name for name in shader.also_requires if re.search("16|Int8", name)}
     return shader
@@ -211,6 +217,24 @@ def ran(shader, buffers, *, groups=1, on="llvmpipe", **options):
     with vk8.create_device(shader, gpu=gpu_named(on)) as device:
         device.run(shader, copies, groups=groups, **options)
     return copies
+
+
+def ran_in_place(shader, data, others=None, **options):
+    """With one buffer on bindings 0 and 1. Returns that, and the other buffers.
+
+    `run` gives each binding a buffer of its own, so binding 1 is renumbered after lowering.
+    """
+    words = array.array("I", shader.code)
+    for at in range(len(words) - 3):
+        if (words[at], words[at + 2], words[at + 3]) == (DECORATE_WITH_ONE_OPERAND, BINDING, 1):
+            words[at + 3] = 0
+    shader, buffers = vk8.Shader(words), {0: data, **(others or {})}
+    module = reflection_of(shader).module
+    bound = {module.decorated(id).get(BINDING) for id in module.variables}
+    if not any(v.storage == StorageClass.PushConstant for v in module.variables.values()):
+        options.pop("push", None)
+    buffers |= ran(shader, {key: buffers[key] for key in bound & buffers.keys()}, **options)
+    return buffers.pop(0), buffers
 
 
 def assert_runs_alike(original, buffers, **options):

@@ -1,17 +1,25 @@
 """Converts between scalars or vectors of any width and the words that carry their bits."""
 
+from typing import NamedTuple
+
 from ..._spirv.builder import Builder
 from ..._spirv.layout import Layout, Placed, scalar_size
 from ..._spirv.types import Type
 from ..._tables.spirv import Op
 
 
-def pieces(layout: Layout, placed: Placed) -> list[tuple[int, int]]:
-    """The offset and the size of each lane, or of each half of a 64-bit lane."""
+class Lane(NamedTuple):
+    """A vector's lane, or half of a 64-bit one. Both are in bytes."""
+
+    offset: int
+    size: int
+
+
+def lanes(layout: Layout, placed: Placed) -> list[Lane]:
     type, size = placed.type, scalar_size(placed.type.scalar)
     stride = layout.element(placed)[0] if type.parts else 0
     return [
-        (lane * stride + half, min(size, 4))
+        Lane(lane * stride + half, min(size, 4))
         for lane in range(type.count)
         for half in range(0, size, 4)
     ]
@@ -22,7 +30,7 @@ def _unsigned(code: Builder, type: Type) -> Type:
 
 
 def from_words(code: Builder, type: Type, words: list[int], id: int) -> None:
-    """Defines `id`. A word has a piece in its low bits, and anything above them."""
+    """Defines `id`. A word has a lane in its low bits, and anything above them."""
     scalar = type.scalar
     if scalar.width == 64:
         pairs = (code.gather(words[at : at + 2]) for at in range(0, len(words), 2))
@@ -40,7 +48,7 @@ def from_words(code: Builder, type: Type, words: list[int], id: int) -> None:
 
 
 def to_words(code: Builder, value: int) -> list[int]:
-    """A word for each piece, with zeros above its bits."""
+    """A word for each lane, with zeros above its bits."""
     type = code.type_of(value)
     scalar, words = type.scalar, code.vector(code.uint, type.count)
     if scalar.width == 64:

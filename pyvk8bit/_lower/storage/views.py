@@ -3,7 +3,7 @@
 A position is the id of a byte's place in a view: a 32-bit offset, or an address as two words.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from typing import NamedTuple
 
 from ..._reflect import interface, markers
@@ -13,7 +13,9 @@ from ..._spirv.layout import Layout, Placed
 from ..._spirv.module import IdOrMember, Variable
 from ..._spirv.types import ARRAYS, Type
 from ..._tables.spirv import Decoration, Op, StorageClass
+from ..alias import is_restricted
 from ..obstacle import require_known_decorations
+from ..word import Word
 from .packing import Packing, length_as_word
 
 # If any member at any depth has one of these, the whole view does.
@@ -31,7 +33,7 @@ _UNDERSTOOD = {
 # fmt: on
 
 
-class Descriptor(NamedTuple):
+class DescriptorIndex(NamedTuple):
     """The indices into an array of descriptors."""
 
     indices: tuple[int, ...] = ()
@@ -47,7 +49,6 @@ class View:
 
     rank = 0
     """How many indices choose a descriptor."""
-    read_only = False
     stated_alignment = 0
     """What an access must state."""
 
@@ -67,7 +68,7 @@ class View:
                     require_known_decorations(
                         module, target, _UNDERSTOOD, block_name(module, holder), features
                     )
-        self.qualifiers = tuple(each for each in _CONTAGIOUS if each in found)
+        self.qualifiers = tuple(name for name in _CONTAGIOUS if name in found)
         self.is_ordered = Decoration.Coherent in found or Decoration.Volatile in found
         """Whether each access must happen just where it stands."""
 
@@ -96,7 +97,14 @@ class View:
     def low_bits(self, position: int) -> int:
         return position
 
-    def pointer(self, position: int, descriptor: Descriptor, type: Type | None = None) -> int:
+    def holds(self, position: int, descriptor: DescriptorIndex) -> int:
+        """The id of whether the word at that position is within bounds."""
+        raise NotImplementedError
+
+    def _is_before_word(self, position: int, count: int) -> int:
+        return (Word(self.code, position) >> 2).is_below(Word(self.code, count))
+
+    def pointer(self, position: int, descriptor: DescriptorIndex, type: Type | None = None) -> int:
         """To the word that holds the byte, or else to an aligned number of that type."""
         raise NotImplementedError
 
@@ -106,18 +114,21 @@ class SharedView(View):
         self, code: Builder, packing: Packing, holder: Variable, features: Iterable[str]
     ) -> None:
         super().__init__(code, [holder], features)
-        self.packing = packing
+        self._length = packing.length_in_words(holder.type)
 
     def declare(self) -> None:
         code, holder = self.code, self.holders[0]
-        words = code.type(Op.TypeArray, code.uint.id, self.packing.length_in_words(holder.type))
+        words = code.type(Op.TypeArray, code.uint.id, self._length)
         zeros = [code.declare(Op.ConstantNull, words.id)] if holder.initializer else []
         code.declare(
             Op.Variable, code.pointer(self.storage, words).id, self.storage, *zeros, id=holder.id
         )
         code.undecorate(holder.id, [Decoration.RelaxedPrecision])
 
-    def pointer(self, position: int, descriptor: Descriptor, type: Type | None = None) -> int:
+    def holds(self, position: int, descriptor: DescriptorIndex) -> int:
+        return self._is_before_word(position, self._length)
+
+    def pointer(self, position: int, descriptor: DescriptorIndex, type: Type | None = None) -> int:
         code = self.code
         index = code.compute(Op.ShiftRightLogical, position, 2)
         return code.emit(
@@ -129,19 +140,28 @@ class BlockView(View):
     """The variables on one binding. The array of words takes over the first one's id."""
 
     def __init__(
-        self, code: Builder, layout: Layout, holders: Sequence[Variable], features: Iterable[str]
+        self,
+        code: Builder,
+        layout: Layout,
+        holders: Sequence[Variable],
+        used: Set[int],
+        features: Iterable[str],
     ) -> None:
+        """`used` has the variables that the code refers to. The others decide nothing."""
         super().__init__(code, holders, features)
+        self._used = [holder for holder in holders if holder.id in used] or holders
         module, first = code.module, holders[0]
         self._layout = layout
-        self._blocks = [each.type.without_arrays() for each in holders]
+        self._blocks = [holder.type.without_arrays() for holder in holders]
         if any(block.op != Op.TypeStruct or not block.parts for block in self._blocks):
             raise module.binary.fault(None, f"variable %{first.id} holds no block")
         self.rank = first.type.depth - self._blocks[0].depth
         self.is_buffer = module.is_storage_buffer(first)
-        self.read_only = not self.is_buffer or self._all_have(Decoration.NonWritable)
-        self._is_restricted = (
-            self._all_have(Decoration.Restrict) and Decoration.Aliased not in self.qualifiers
+        self._is_non_writable = self.is_buffer and all(
+            module.all_members_have(holder, Decoration.NonWritable) for holder in self._used
+        )
+        self._is_restricted = Decoration.Aliased not in self.qualifiers and all(
+            is_restricted(module, holder) for holder in self._used
         )
         self._unit = 16 if self.storage == StorageClass.Uniform and not self.is_buffer else 4
         self._start = 0
@@ -149,9 +169,6 @@ class BlockView(View):
             self._start = min(offset for offset, _ in layout.members(self._blocks[0])) // 4 * 4
         self._variables = {code.uint.id: first.id}
         self._word_pointer = code.pointer(self.storage, code.uint)
-
-    def _all_have(self, decoration: int) -> bool:
-        return all(self.code.module.all_members_have(each, decoration) for each in self.holders)
 
     def tail(self, block: Type) -> tuple[int, Placed | None]:
         """The array at a block's end with its offset, if its length is not fixed. Else the size."""
@@ -163,21 +180,18 @@ class BlockView(View):
             return at, placed
         return self._layout.size(Placed(block)), None
 
-    def declare(self, used: set[int]) -> None:
-        """`used` has the variables that the code refers to."""
+    def declare(self) -> None:
         code, module, first = self.code, self.code.module, self.holders[0]
-        blocks = [
-            b for b, v in zip(self._blocks, self.holders, strict=True) if v.id in used
-        ] or self._blocks
+        blocks = [holder.type.without_arrays() for holder in self._used]
         choose = max if len(module.entry_points) == 1 else min
         self._least = choose(self.tail(block)[0] for block in blocks)
         self._contents = set[str]().union(*(interface.contents(module, block) for block in blocks))
         code.undecorate(first.id, module.decorated(first.id).keys() - _STAYING)
-        self.block = self._declare_variable(
+        self._block = self._declare_variable(
             first.id, code.vector(code.uint, self._unit // 4), self._unit
         )
 
-    def _length(self) -> int:
+    def _declared_length(self) -> int:
         """The id of the array's length, or 0 for a runtime array."""
         code, unit, tails = self.code, self._unit, list(map(self.tail, self._blocks))
         if self.is_buffer or any(tail and not tail.type.length for _, tail in tails):
@@ -204,7 +218,7 @@ class BlockView(View):
 
     def _declare_variable(self, id: int, element: Type, stride: int) -> Type:
         """Returns its block."""
-        code, module, length = self.code, self.code.module, self._length()
+        code, module, length = self.code, self.code.module, self._declared_length()
         array = code.type(
             *((Op.TypeArray, element.id, length) if length else (Op.TypeRuntimeArray, element.id))
         )
@@ -213,10 +227,12 @@ class BlockView(View):
         code.decorate(array.id, Decoration.ArrayStride, stride)
         code.decorate(block.id, Decoration.BufferBlock if is_old_style else Decoration.Block)
         code.decorate((block.id, 0), Decoration.Offset, self._start)
-        if self.is_buffer and self.read_only:
+        if self._is_non_writable:
             code.decorate((block.id, 0), Decoration.NonWritable)
-        for decoration in (*self.qualifiers, *[Decoration.Restrict] * self._is_restricted):
+        for decoration in self.qualifiers:
             code.decorate(id, decoration)
+        if self._is_restricted:
+            code.decorate(id, Decoration.Restrict)
         code.set_name((block.id, 0), markers.size_marker(self._least))
         code.set_name(array.id, markers.contents_marker(self._contents))
         if name := module.name_of(self._blocks[0].id):
@@ -242,31 +258,45 @@ class BlockView(View):
             for decoration in (Decoration.DescriptorSet, Decoration.Binding):
                 code.decorate(id, decoration, code.module.decorated(first).get(decoration, 0))
             code.undecorate(first, [Decoration.Restrict])
-            for each in (first, id):
-                code.decorate(each, Decoration.Aliased)
+            for variable in (first, id):
+                code.decorate(variable, Decoration.Aliased)
             code.list_in_interface(id, lambda entry: first in entry.interface)
         return self._variables[type.id]
 
-    def chain(self, variable: int, descriptor: Descriptor, type: Type, *indices: int) -> int:
+    def length(self, descriptor: DescriptorIndex) -> int:
+        """The id of how many whole words the bound range has."""
+        code, block = self.code, self.holders[0].id
+        if descriptor.indices:
+            block = self._chain(block, descriptor, code.pointer(self.storage, self._block))
+        return code.emit(Op.ArrayLength, code.uint, block, 0)
+
+    def holds(self, position: int, descriptor: DescriptorIndex) -> int:
+        if not self.is_buffer:
+            raise self.code.module.binary.fault(None, "a store goes to a block that is constant")
+        length = self.length(descriptor)
+        self.code.set_name(length, markers.BOUNDS_CHECK)
+        return self._is_before_word(position, length)
+
+    def _chain(self, variable: int, descriptor: DescriptorIndex, type: Type, *indices: int) -> int:
         """`type` is the pointer's."""
         id = self.code.emit(Op.AccessChain, type, variable, *descriptor.indices, *indices)
         if descriptor.non_uniform:
             self.code.decorate(id, Decoration.NonUniform)
         return id
 
-    def pointer(self, position: int, descriptor: Descriptor, type: Type | None = None) -> int:
+    def pointer(self, position: int, descriptor: DescriptorIndex, type: Type | None = None) -> int:
         code, member = self.code, self.code.number(0)
         position = code.compute(Op.ISub, position, self._start)
         index = code.compute(Op.ShiftRightLogical, position, 3 if type and type.width == 64 else 2)
         if type:
-            return self.chain(
+            return self._chain(
                 self._variable(type), descriptor, code.pointer(self.storage, type), member, index
             )
         if self._unit == 4:
-            return self.chain(self.holders[0].id, descriptor, self._word_pointer, member, index)
+            return self._chain(self.holders[0].id, descriptor, self._word_pointer, member, index)
         row = code.compute(Op.ShiftRightLogical, position, 4)
         lane = code.compute(Op.BitwiseAnd, index, 3)
-        return self.chain(self.holders[0].id, descriptor, self._word_pointer, member, row, lane)
+        return self._chain(self.holders[0].id, descriptor, self._word_pointer, member, row, lane)
 
 
 class AddressView(View):
@@ -281,6 +311,10 @@ class AddressView(View):
 
     def start(self, pointer: int) -> int:
         return self.code.emit(Op.Bitcast, self._pair, pointer)
+
+    def holds(self, position: int, descriptor: DescriptorIndex) -> int:
+        """An address has no bounds to check, and robust access does not cover it."""
+        return self.code.truth
 
     def _two_results(self, op: int, first: int, second: int) -> list[int]:
         code = self.code
@@ -316,7 +350,7 @@ class AddressView(View):
     def low_bits(self, position: int) -> int:
         return self.code.emit(Op.CompositeExtract, self.code.uint, position, 0)
 
-    def pointer(self, position: int, descriptor: Descriptor, type: Type | None = None) -> int:
+    def pointer(self, position: int, descriptor: DescriptorIndex, type: Type | None = None) -> int:
         code, type = self.code, type or self.code.uint
         low, high = code.lanes(position)
         address = code.gather([code.compute(Op.BitwiseAnd, low, -4), high])
@@ -331,7 +365,13 @@ class AddressView(View):
             code, block = self.code, self.code.type(Op.TypeStruct, type.id)
             code.decorate(block.id, Decoration.Block)
             code.decorate((block.id, 0), Decoration.Offset, 0)
-            for decoration in (each for each in self.qualifiers if each != Decoration.Aliased):
+            for decoration in (name for name in self.qualifiers if name != Decoration.Aliased):
                 code.decorate((block.id, 0), decoration)
             self._blocks[type.id] = code.pointer(self.storage, block)
         return self._blocks[type.id]
+
+
+def casts_addresses(code: Builder) -> bool:
+    """Whether OpBitcast may turn a buffer reference into two words and back."""
+    module = code.module
+    return module.version >= (1, 5) or "SPV_KHR_physical_storage_buffer" in module.extensions

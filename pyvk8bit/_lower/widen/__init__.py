@@ -20,27 +20,25 @@ from .values import Values
 def to_32_bits(code: Builder, plan: Plan) -> None:
     if not plan.widened:
         return
-    module, defuse, values = code.module, code.defuse, Values(code, plan.widened)
+    module, defuse, values = code.module, code.module.defuse, Values(code, plan.widened)
     _check_interfaces(code, values)
     widener, ids = Widener(code, values), values.before.keys()
-    results = [each for each in defuse.code if each.id in ids]
+    results = [inst for inst in defuse.code if inst.id in ids]
     chosen = [*results, *defuse.users(ids)]
     declared = {
-        each.id
-        for each in module.globals
-        if each.id in ids or (each.op == Op.SpecConstantOp and not ids.isdisjoint(each.ids()))
+        inst.id
+        for inst in module.globals
+        if inst.id in ids or (inst.op == Op.SpecConstantOp and not ids.isdisjoint(inst.ids()))
     }
     for id in sorted(ids & module.decorations.keys() & defuse.definitions.keys()):
         widener.clean_decorations(id)
-    code.value_types.update((e.id, values.wide(values.before[e.id]).id) for e in results)
+    code.value_types.update((inst.id, values.wide(values.before[inst.id]).id) for inst in results)
 
     code.redeclare(widener.redeclare, declared)
     for function in module.functions.values():
         function.head = _with_wide_types(values, function.head)
-        function.parameters = [_with_wide_types(values, each) for each in function.parameters]
+        function.parameters = [_with_wide_types(values, inst) for inst in function.parameters]
     code.rewrite(widener.rewrite, chosen)
-    code.end_pass()
-    _drop_debug_values(code, values)
     if plan.widened & HALF and not any(v.type.narrow & HALF for v in module.memory()):
         _drop_half_modes(code, values)
 
@@ -65,33 +63,19 @@ def _with_wide_types(values: Values, head: Instruction) -> Instruction:
     )
 
 
-def _drop_debug_values(code: Builder, values: Values) -> None:
-    """A half that went straight from a load to a conversion, or back, is no longer defined."""
-    module = code.module
-    if values.kinds & HALF and module.has_debug_info:
-        gone = values.before.keys() - code.defuse.definitions.keys()
-        stale = (
-            each
-            for each in code.defuse.code
-            if module.is_debug_info(each) and not gone.isdisjoint(each.ids())
-        )
-        code.rewrite(lambda _: None, stale)
-        code.end_pass()
-
-
 def _drop_half_modes(code: Builder, values: Values) -> None:
     """They would still ask the GPU for control over halves."""
     module = code.module
 
-    def is_about_halves(each: Instruction) -> bool:
-        _, mode, first = (*each.operands, 0, 0)[:3]
+    def is_about_halves(inst: Instruction) -> bool:
+        _, mode, first = (*inst.operands, 0, 0)[:3]
         return (mode in FLOAT_CONTROLS and first == 16) or (
             mode == ExecutionMode.FPFastMathDefault and first in values.changing
         )
 
-    dropped = {each.operands[1] for each in module.modes if is_about_halves(each)}
-    module.modes = [each for each in module.modes if not is_about_halves(each)]
+    dropped = {inst.operands[1] for inst in module.modes if is_about_halves(inst)}
+    module.modes = [inst for inst in module.modes if not is_about_halves(inst)]
     unused = dropped.intersection(FLOAT_CONTROLS) - {
-        each.operands[1] for each in module.modes if each.operands[1:]
+        inst.operands[1] for inst in module.modes if inst.operands[1:]
     }
     capabilities.drop(code, [getattr(Capability, names_of(ExecutionMode)[mode]) for mode in unused])

@@ -11,8 +11,9 @@ from ..._tables.spirv import Glsl, Op
 from ..word import Word
 
 _SIGN, _INFINITY, _QUIET_NAN = 0x8000, 0x7C00, 0x7E00
-_FLOAT_INFINITY = 0x7F800000
-_REBIAS = 127 - 15 << 23
+_FLOAT_INFINITY, _POINT_FIVE = 0x7F800000, 0x3F000000
+_DROPPED_BITS = 23 - 10  # Of the fraction.
+_REBIAS = (127 - 15) << 23
 _LEAST_NORMAL = _REBIAS + (1 << 23)  # 2 ** -14, as the bits of a 32-bit float.
 
 
@@ -28,7 +29,7 @@ class Halves:
     def to_floats(self, bits: int) -> int:
         return self._on_each_lane("half_to_float", self._to_float, bits)
 
-    def from_floats(self, value: int, towards_zero: bool) -> int:
+    def from_floats(self, value: int, *, towards_zero: bool) -> int:
         """Rounds to nearest even otherwise. The result has zeros above its bits."""
         width = self._code.type_of(value).scalar.width
         if width == 64:
@@ -37,7 +38,7 @@ class Halves:
             value = self._code.emit(
                 Op.FConvert, self._code.vector(self.single, self._code.type_of(value).count), value
             )
-        name = "float_to_half" + "_towards_zero" * towards_zero
+        name = "float_to_half_towards_zero" if towards_zero else "float_to_half"
         return self._on_each_lane(name, partial(self._from_float, towards_zero), value)
 
     def _on_each_lane(self, name: str, body: Callable[[int], int], value: int) -> int:
@@ -59,35 +60,34 @@ class Halves:
         pair = code.emit(
             Op.ExtInst, code.vector(self.single, 2), code.glsl, Glsl.UnpackHalf2x16, id
         )
-        normal = Word(
-            code, code.cast(code.emit(Op.CompositeExtract, self.single, pair, 0), code.uint)
-        )
-        # Unpacking may flush a subnormal half. As a 32-bit float it is normal, and safe.
-        small = self._scaled(code.emit(Op.ConvertUToF, self.single, (half & 0x3FF).id), 2**-24)
-        subnormal = Word(code, code.cast(small, code.uint)) | (half & _SIGN) << 16
-        return code.cast(normal.unless((half & _INFINITY).equals(0), subnormal).id, self.single)
+        unpacked = code.cast(code.emit(Op.CompositeExtract, self.single, pair, 0), code.uint)
+        # Unpacking may flush a subnormal half, which counts steps of 2 ** -24, as the last bits of
+        # the float 0.5 do. Any other half, read in that way, comes out no larger than it is.
+        above_half = code.cast(((half & 0x7FFF) | _POINT_FIVE).id, self.single)
+        steps = code.emit(Op.FSub, self.single, above_half, code.number(_POINT_FIVE, self.single))
+        subnormal = Word(code, code.cast(steps, code.uint)) | ((half & _SIGN) << 16)
+        larger = code.emit(Op.ExtInst, code.uint, code.glsl, Glsl.UMax, unpacked, subnormal.id)
+        return code.cast(larger, self.single)
 
     def _from_float(self, towards_zero: bool, id: int) -> int:
         code = self._code
         bits = Word(code, code.cast(id, code.uint))
         size = bits & 0x7FFFFFFF
         steps = self._scaled(code.cast(size.clamp(0, _LEAST_NORMAL).id, self.single), 2**24)
+        rebiased = size - _REBIAS
         if towards_zero:
-            normal = (
-                (size - _REBIAS >> 13)
-                .clamp(0, _INFINITY - 1)
-                .unless(size.equals(_FLOAT_INFINITY), _INFINITY)
-            )
+            finite = (rebiased >> _DROPPED_BITS).clamp(0, _INFINITY - 1)
+            normal = finite.unless(size.equals(_FLOAT_INFINITY), _INFINITY)
         else:
-            normal = (size + (0xFFF - _REBIAS) + (size >> 13 & 1) >> 13).clamp(0, _INFINITY)
+            # Just under half a step, and one more for an odd result, so that a tie goes to even.
+            nudge = ((size >> _DROPPED_BITS) & 1) + 0xFFF
+            normal = ((rebiased + nudge) >> _DROPPED_BITS).clamp(0, _INFINITY)
             steps = code.emit(Op.ExtInst, self.single, code.glsl, Glsl.RoundEven, steps)
-        number = normal.unless(
-            size.is_below(_LEAST_NORMAL), Word(code, code.emit(Op.ConvertFToU, code.uint, steps))
-        )
-        not_a_number = size >> 13 & 0x3FF | _QUIET_NAN
-        return (
-            not_a_number.unless(size.is_below(_FLOAT_INFINITY + 1), number) | bits >> 16 & _SIGN
-        ).id
+        subnormal = Word(code, code.emit(Op.ConvertFToU, code.uint, steps))
+        number = normal.unless(size.is_below(_LEAST_NORMAL), subnormal)
+        not_a_number = ((size >> _DROPPED_BITS) & 0x3FF) | _QUIET_NAN
+        unsigned = not_a_number.unless(size.is_below(_FLOAT_INFINITY + 1), number)
+        return (unsigned | ((bits >> 16) & _SIGN)).id
 
     def _round_to_odd(self, id: int) -> int:
         """A float that rounds to the same half as the double, which rounding twice would not."""
@@ -95,7 +95,7 @@ class Halves:
         low, high = (
             Word(code, word) for word in code.lanes(code.cast(id, code.vector(code.uint, 2)))
         )
-        exponent = high >> 20 & 0x7FF
+        exponent = (high >> 20) & 0x7FF
         rebiased = (exponent.clamp(897, 1150) - 896).unless(exponent.equals(0x7FF), 0xFF)
-        fraction = (high & 0xFFFFF) << 3 | low >> 29 | (low << 3).clamp(0, 1)
-        return code.cast((high & 0x80000000 | rebiased << 23 | fraction).id, self.single)
+        fraction = ((high & 0xFFFFF) << 3) | (low >> 29) | (low << 3).clamp(0, 1)
+        return code.cast(((high & 0x80000000) | (rebiased << 23) | fraction).id, self.single)

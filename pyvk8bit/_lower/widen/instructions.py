@@ -6,11 +6,12 @@ from ..._reflect import markers
 from ..._spirv.builder import Builder
 from ..._spirv.ir import Instruction, names_of, opname
 from ..._spirv.types import HALF, Type
-from ..._tables.spirv import Decoration, ExecutionMode, FPRoundingMode, Glsl, Op
+from ..._tables.spirv import Decoration, ExecutionMode, FPRoundingMode, Op
 from ..obstacle import Obstacle, require_known_decorations
+from . import refusals
 from .halves import Halves
 from .special import SPECIAL
-from .table import CORE, GLSL, ZEROS, Row
+from .table import CORE, ZEROS, Row
 from .values import Values
 
 # These would be wrong on 32 bits, or on the instructions that take the original's place.
@@ -33,7 +34,7 @@ _COMPOSITES_AND_REPLICAS = (
 class Widener:
     def __init__(self, code: Builder, values: Values) -> None:
         self._code, self._module, self._values = code, code.module, values
-        self._halves, self._defuse = Halves(code), code.defuse
+        self._halves, self._defuse = Halves(code), code.module.defuse
         self._stored: dict[int, int] = {}
         """For a half that was loaded from memory that keeps its type, the id that has that type."""
         self._rounding = {
@@ -50,47 +51,39 @@ class Widener:
             )
             self._code.undecorate(id, _DROPPED)
 
-    def refusal(self, each: Instruction, name: str = "") -> Obstacle:
-        """Names the variable that an operand was loaded from, where there is one."""
-        module, values, definitions = self._module, self._values, self._defuse.definitions
-        ids = [id for id in (each.id, *each.ids()) if id in values.before]
-        kinds = 0
-        for type in (values.before[id] for id in ids):
-            kinds |= module.pointee(type).narrow if type.pointee else type.narrow
-        if kinds & values.kinds & HALF:  # Its integers may be fine once halves can stay.
-            kinds = HALF
-        sources = (
-            definitions[id].operands[0]
-            for id in ids
-            if definitions[id].op in (Op.Load, Op.AccessChain)
-        )
-        variable = next(filter(None, map(module.name_of, [*ids, *sources])), "")
-        what = "halves" if kinds & values.kinds == HALF else "narrow numbers"
-        cause = f"{name or opname(each.op)} works on {what}" + f" ({variable})" * bool(variable)
-        return Obstacle(values.features(kinds), cause, "Convert to 32 bits before computing.", each)
+    def refusal(self, inst: Instruction, name: str = "") -> Obstacle:
+        definitions, values = self._defuse.definitions, self._values
+        return refusals.refusal(self._module, definitions, inst, values.before, values.kinds, name)
 
     # Globals
 
-    def redeclare(self, each: Instruction) -> None:
+    def redeclare(self, inst: Instruction) -> None:
         """Every widened constant has zeros above its bits, since it may be an array's length."""
-        code, values, (op, _, id, operands) = self._code, self._values, each
-        type = self._module.types[each.type]
+        code, values, (op, _, id, operands) = self._code, self._values, inst
+        type = self._module.types[inst.type]
         wide, mask = values.wide(type), (1 << type.scalar.width) - 1
         if op == Op.Constant:
             code.declare(op, wide.id, operands[0] & mask, id=id)
-        elif op == Op.Undef or op in _COMPOSITES_AND_REPLICAS:
-            code.declare(Op.ConstantNull if op == Op.Undef else op, wide.id, *operands, id=id)
+        elif op == Op.Undef and not _can_be_null(type):
+            code.declare(op, wide.id, id=id)
+            return
+        elif op == Op.Undef:
+            code.declare(Op.ConstantNull, wide.id, id=id)
+        elif op in _COMPOSITES_AND_REPLICAS:
+            code.declare(op, wide.id, *operands, id=id)
+            if any(part in values.before and part not in values.with_zeros for part in inst.ids()):
+                return
         elif op == Op.SpecConstant:
             code.declare(
                 Op.SpecConstantOp,
                 wide.id,
                 Op.BitwiseAnd,
-                self._specializable(each, type),
+                self._specializable(inst, type),
                 code.number(mask),
                 id=id,
             )
         elif op == Op.SpecConstantOp:
-            inner = Instruction(operands[0], each.type, id, operands[1:])
+            inner = Instruction(operands[0], inst.type, id, operands[1:])
             if inner.op in (*_TO_FLOAT, *_FROM_FLOAT):
                 raise self.refusal(inner, f"OpSpecConstantOp {opname(inner.op)[2:]}")
             code.specializing = True
@@ -100,101 +93,100 @@ class Widener:
             code.define(id, value)
             code.specializing = False
         else:
-            raise self.refusal(each)
+            raise self.refusal(inst)
         values.with_zeros.add(id)
 
-    def _specializable(self, each: Instruction, type: Type) -> int:
+    def _specializable(self, inst: Instruction, type: Type) -> int:
         """The host now passes a word, of which only the original's bytes count."""
         code, module = self._code, self._module
-        id = code.declare(each.op, code.uint.id, each.operands[0] & (1 << type.width) - 1)
-        if (number := module.decorated(each.id).get(Decoration.SpecId)) is not None:
-            code.undecorate(each.id, [Decoration.SpecId])
+        id = code.declare(inst.op, code.uint.id, inst.operands[0] & (1 << type.width) - 1)
+        if (number := module.decorated(inst.id).get(Decoration.SpecId)) is not None:
+            code.undecorate(inst.id, [Decoration.SpecId])
             code.decorate(id, Decoration.SpecId, number)
             code.add_string(markers.constant_marker(number, type))
-        if name := module.name_of(each.id):
+        if name := module.name_of(inst.id):
             code.set_name(id, name)
         return id
 
     # Functions
 
-    def rewrite(self, each: Instruction) -> None:
-        code, values, op = self._code, self._values, each.op
-        if op == Op.FConvert and values.original_type(each.operands[0]).id == each.type:
-            raise code.invalid(each, "the same type on both sides")
+    def rewrite(self, inst: Instruction) -> None:
+        code, values, op = self._code, self._values, inst.op
+        if op == Op.FConvert and values.original_type(inst.operands[0]).id == inst.type:
+            raise code.invalid(inst, "the same type on both sides")
         is_memory = op == Op.Load or op == Op.Store
-        if is_memory and values.keeps_layout(code.type_of(each.operands[0]).storage):
-            (self._load if op == Op.Load else self._store)(each)
+        if is_memory and values.keeps_layout(code.type_of(inst.pointer).storage):
+            (self._load if op == Op.Load else self._store)(inst)
         elif op == Op.Switch:
-            self._switch(each)
+            self._switch(inst)
         elif op == Op.Undef:
-            code.emit(
-                Op.CopyObject,
-                wide := values.wide(values.before[each.id]),
-                code.declare(Op.ConstantNull, wide.id),
-                id=each.id,
-            )
+            wide = values.wide(values.before[inst.id])
+            if _can_be_null(wide):
+                code.emit(Op.CopyObject, wide, code.declare(Op.ConstantNull, wide.id), id=inst.id)
+            else:
+                code.emit(op, wide, id=inst.id)
         elif op in SPECIAL or op in _TO_FLOAT or op in _FROM_FLOAT:
-            if each.id not in self._only_stored:
-                code.define(each.id, self._value(each, self._module.types[each.type]))
+            if inst.id not in self._only_stored:
+                code.define(inst.id, self._value(inst, self._module.types[inst.type]))
         else:
-            self._by_table(each, each.id)
+            self._by_table(inst, inst.id)
 
-    def _value(self, each: Instruction, type: Type) -> int:
+    def _value(self, inst: Instruction, type: Type) -> int:
         source = (
-            self._values.original_type(each.operands[0])
-            if each.op in (*SPECIAL, *_FROM_FLOAT)
+            self._values.original_type(inst.operands[0])
+            if inst.op in (*SPECIAL, *_FROM_FLOAT)
             else type
         )
         if source.scalar.parts or (
-            type.scalar.parts and type.op != Op.TypeStruct and each.op in SPECIAL
+            type.scalar.parts and type.op != Op.TypeStruct and inst.op in SPECIAL
         ):
-            raise self.refusal(each)
-        if each.op in SPECIAL:
+            raise self.refusal(inst)
+        if inst.op in SPECIAL:
             if not source.scalar.width:
-                raise self._code.invalid(each)
-            return SPECIAL[each.op](self._values, each, type)
-        if each.op in _TO_FLOAT and self._is_half(each.id):
-            return self._to_half(each, type)
-        if each.op in _FROM_FLOAT and self._is_half(each.operands[0]):
-            return self._from_half(each, type)
-        return self._by_table(each, 0)
+                raise self._code.invalid(inst)
+            return SPECIAL[inst.op](self._values, inst, type)
+        if inst.op in _TO_FLOAT and self._is_half(inst.id):
+            return self._to_half(inst, type)
+        if inst.op in _FROM_FLOAT and self._is_half(inst.operands[0]):
+            return self._from_half(inst, type)
+        return self._by_table(inst, 0)
 
     def _is_half(self, id: int) -> bool:
         return id in self._values.before and self._values.before[id].scalar.narrow == HALF
 
-    def _row(self, each: Instruction) -> Row:
-        extended, values = self._module.instruction_set(each), self._values
-        row = GLSL.get(each.operands[1]) if extended == "GLSL.std.450" else CORE.get(each.op)
-        types = (values.before[id] for id in (each.id, *each.ids()) if id in values.before)
-        if row and (row.moves or not any(type.narrow & values.kinds & HALF for type in types)):
+    def _row(self, inst: Instruction) -> Row:
+        row, values = refusals.row_of(self._module, inst), self._values
+        if row and (row.moves or not values.kinds & HALF):
             return row
-        name = names_of(Glsl).get(each.operands[1], "") if extended == "GLSL.std.450" else extended
-        raise self.refusal(each, name and f"OpExtInst {name}")
+        types = (values.before[id] for id in (inst.id, *inst.ids()) if id in values.before)
+        if row and not any(type.narrow & HALF for type in types):
+            return row
+        raise self.refusal(inst)
 
-    def _by_table(self, each: Instruction, id: int) -> int:
-        code, values, row = self._code, self._values, self._row(each)
-        operands = each.operands
+    def _by_table(self, inst: Instruction, id: int) -> int:
+        code, values, row = self._code, self._values, self._row(inst)
+        operands = inst.operands
         if row is not _MOVE and not values.before.keys().isdisjoint(operands):
             forms = iter(row.forms)
-            operands = each.mapped(
+            operands = inst.mapped(
                 lambda operand: values.extended(operand, next(forms, row.forms[-1]))
             )
-        keeps_zeros = each.op == Op.BitwiseAnd and not values.with_zeros.isdisjoint(operands)
+        keeps_zeros = inst.op == Op.BitwiseAnd and not values.with_zeros.isdisjoint(operands)
         if (
             row.gives_zeros
             or keeps_zeros
-            or (each.op in _SELECTING and operands[0] in values.with_zeros)
+            or (inst.op in _SELECTING and operands[0] in values.with_zeros)
         ):
-            values.with_zeros.add(each.id)
-        if not each.id:
-            code.do(each.op, *operands)
+            values.with_zeros.add(inst.id)
+        if not inst.id:
+            code.do(inst.op, *operands)
             return 0
-        return code.emit(each.op, values.wide(self._module.types[each.type]), *operands, id=id)
+        return code.emit(inst.op, values.wide(self._module.types[inst.type]), *operands, id=id)
 
-    def _switch(self, each: Instruction) -> None:
-        selector, default, *cases = each.operands
+    def _switch(self, inst: Instruction) -> None:
+        selector, default, *cases = inst.operands
         if not self._code.block.instructions:
-            raise self._code.invalid(each, "no OpSelectionMerge before it")
+            raise self._code.invalid(inst, "no OpSelectionMerge before it")
         mask = (1 << self._values.original_type(selector).width) - 1
         cases[::2] = [literal & mask for literal in cases[::2]]
         merging = self._code.block.instructions.pop()  # It must stay just before the switch.
@@ -204,27 +196,29 @@ class Widener:
 
     # Memory that keeps its narrow types
 
-    def _load(self, each: Instruction) -> None:
-        code, type = self._code, self._module.types[each.type]
+    def _load(self, inst: Instruction) -> None:
+        code, type = self._code, self._module.types[inst.type]
         if type.is_aggregate or type.pointee:
-            raise self.refusal(each)
-        value = code.emit(Op.Load, type, *each.operands)
-        if not self._is_half(each.id):
-            code.emit(Op.UConvert, self._values.wide(type), value, id=each.id)
-        elif each.id in self._only_converted:
-            self._stored[each.id] = value
+            raise self.refusal(inst)
+        value = code.emit(Op.Load, type, *inst.operands)
+        if not self._is_half(inst.id):
+            code.emit(Op.UConvert, self._values.wide(type), value, id=inst.id)
+        elif inst.id in self._only_converted:
+            self._stored[inst.id] = value
         else:
             code.define(
-                each.id,
-                self._halves.from_floats(code.emit(Op.FConvert, self._singles(type), value), False),
+                inst.id,
+                self._halves.from_floats(
+                    code.emit(Op.FConvert, self._singles(type), value), towards_zero=False
+                ),
             )
-        self._values.with_zeros.add(each.id)
+        self._values.with_zeros.add(inst.id)
 
-    def _store(self, each: Instruction) -> None:
-        code, (pointer, value, *operands) = self._code, each.operands
+    def _store(self, inst: Instruction) -> None:
+        code, (pointer, value, *operands) = self._code, inst.operands
         type, source = self._values.original_type(value), self._defuse.definitions[value]
         if type.is_aggregate or type.pointee:
-            raise self.refusal(each)
+            raise self.refusal(inst)
         if not self._is_half(value):
             stored = code.emit(Op.SConvert if type.scalar.signed else Op.UConvert, type, value)
         elif source.op == Op.FConvert:  # The GPU rounds it, just as before.
@@ -240,24 +234,26 @@ class Widener:
         found: dict[int, list[Instruction]] = {
             id: [] for id in self._values.before if self._is_half(id)
         }
-        for each in self._defuse.users(found.keys()) if found else ():
-            for id in found.keys() & set(each.ids()):
-                found[id].append(each)
+        for inst in self._defuse.users(found.keys()) if found else ():
+            for id in found.keys() & set(inst.ids()):
+                found[id].append(inst)
         return found
 
     @cached_property
     def _only_converted(self) -> set[int]:
         return {
-            id for id, users in self._half_users.items() if all(e.op == Op.FConvert for e in users)
+            id
+            for id, users in self._half_users.items()
+            if all(user.op == Op.FConvert for user in users)
         }
 
     @cached_property
     def _only_stored(self) -> set[int]:
         """The results of conversions that _store() makes again, and that nothing else needs."""
 
-        def is_kept_store(each: Instruction) -> bool:
-            return each.op == Op.Store and self._values.keeps_layout(
-                self._code.type_of(each.operands[0]).storage
+        def is_kept_store(inst: Instruction) -> bool:
+            return inst.op == Op.Store and self._values.keeps_layout(
+                self._code.type_of(inst.pointer).storage
             )
 
         converted = (
@@ -272,50 +268,55 @@ class Widener:
     def _singles(self, type: Type) -> Type:
         return self._code.vector(self._halves.single, type.count)
 
-    def _from_half(self, each: Instruction, type: Type) -> int:
-        code, half, result = self._code, each.operands[0], self._values.wide(type)
+    def _from_half(self, inst: Instruction, type: Type) -> int:
+        code, half, result = self._code, inst.operands[0], self._values.wide(type)
         if half in self._stored:
             return code.emit(Op.FConvert, type, self._stored[half])
-        self._require_plain_conversion(each)
+        self._require_plain_conversion(inst)
         value = self._halves.to_floats(half)
         if code.type_of(value) is not result:
-            return code.emit(each.op, result, value)
-        code.undecorate(each.id, _DROPPED)
+            return code.emit(inst.op, result, value)
+        code.undecorate(inst.id, _DROPPED)
         return value
 
-    def _to_half(self, each: Instruction, type: Type) -> int:
-        self._require_plain_conversion(each)
+    def _to_half(self, inst: Instruction, type: Type) -> int:
+        self._require_plain_conversion(inst)
         # An integer that a float cannot hold exactly is too large for a half anyway.
-        value = each.operands[0]
-        if each.op != Op.FConvert:
+        value = inst.operands[0]
+        if inst.op != Op.FConvert:
             value = self._code.emit(
-                each.op, self._singles(type), self._values.extended(value, CORE[each.op].forms[0])
+                inst.op, self._singles(type), self._values.extended(value, CORE[inst.op].forms[0])
             )
         modes = {
-            bool((16,) in self._module.mode(e, ExecutionMode.RoundingModeRTZ))
-            for e in self._module.entry_points
+            (16,) in self._module.mode(entry, ExecutionMode.RoundingModeRTZ)
+            for entry in self._module.entry_points
         }
         default = None
         if len(modes) == 1:
             default = FPRoundingMode.RTZ if True in modes else FPRoundingMode.RTE
-        rounding = self._rounding.get(each.id, default)
+        rounding = self._rounding.get(inst.id, default)
         if rounding not in (FPRoundingMode.RTE, FPRoundingMode.RTZ):
             name = (
                 names_of(FPRoundingMode).get(rounding or 0)
                 if rounding
                 else "that differs between entry points"
             )
-            raise self.refusal(each, f"{opname(each.op)} with the FPRoundingMode {name}")
-        self._values.with_zeros.add(each.id)
-        return self._halves.from_floats(value, rounding == FPRoundingMode.RTZ)
+            raise self.refusal(inst, f"{opname(inst.op)} with the FPRoundingMode {name}")
+        self._values.with_zeros.add(inst.id)
+        return self._halves.from_floats(value, towards_zero=rounding == FPRoundingMode.RTZ)
 
-    def _require_plain_conversion(self, each: Instruction) -> None:
+    def _require_plain_conversion(self, inst: Instruction) -> None:
         module = self._module
         if any(
             (16,) in module.mode(entry, ExecutionMode.DenormFlushToZero)
             for entry in module.entry_points
         ):
-            raise self.refusal(each, f"{opname(each.op)} under DenormFlushToZero")
+            raise self.refusal(inst, f"{opname(inst.op)} under DenormFlushToZero")
+
+
+def _can_be_null(type: Type) -> bool:
+    """A null takes the place of what is undefined, whose upper bits a mask may not clear."""
+    return all(part.storage is None for part in type.within())
 
 
 _MOVE = CORE[Op.CopyObject]

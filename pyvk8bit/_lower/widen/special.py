@@ -12,16 +12,16 @@ from .table import SIGN, ZEROS
 from .values import Values
 
 
-def _convert(values: Values, each: Instruction, type: Type) -> int:
-    code, source = values.code, values.original_type(each.operands[0])
-    value, result = each.operands[0], values.wide(type)
+def _convert(values: Values, inst: Instruction, type: Type) -> int:
+    code, source = values.code, values.original_type(inst.operands[0])
+    value, result = inst.operands[0], values.wide(type)
     if type.scalar.width > source.scalar.width:
-        value = values.extended(value, SIGN if each.op == Op.SConvert else ZEROS)
-        if each.op == Op.UConvert and type.id in values.changing:
-            values.with_zeros.add(each.id)
+        value = values.extended(value, SIGN if inst.op == Op.SConvert else ZEROS)
+        if inst.op == Op.UConvert and type.id in values.changing:
+            values.with_zeros.add(inst.id)
     if code.type_of(value).scalar.width == result.scalar.width:
         return code.cast(value, result)
-    return code.emit(each.op, result, value)
+    return code.emit(inst.op, result, value)
 
 
 def _to_words(values: Values, value: int) -> list[int]:
@@ -51,14 +51,14 @@ def _to_words(values: Values, value: int) -> list[int]:
     return words
 
 
-def _bitcast(values: Values, each: Instruction, type: Type) -> int:
-    code, value, scalar = values.code, each.operands[0], type.scalar
+def _bitcast(values: Values, inst: Instruction, type: Type) -> int:
+    code, value, scalar = values.code, inst.operands[0], type.scalar
     source = values.original_type(value)
     if not scalar.width or scalar.width * type.count != source.scalar.width * source.count:
-        raise code.invalid(each)
+        raise code.invalid(inst)
     if value in values.before and type.id in values.changing and source.count == type.count:
         if value in values.with_zeros:
-            values.with_zeros.add(each.id)
+            values.with_zeros.add(inst.id)
         return value
     words = _to_words(values, value)
     if scalar.width >= 32:
@@ -78,12 +78,12 @@ def _bitcast(values: Values, each: Instruction, type: Type) -> int:
     return lanes if type.id in values.changing else code.emit(Op.SConvert, type, lanes)
 
 
-def _reverse(values: Values, each: Instruction, type: Type) -> int:
+def _reverse(values: Values, inst: Instruction, type: Type) -> int:
     code, words = values.code, values.wide(type)
-    values.with_zeros.add(each.id)
+    values.with_zeros.add(inst.id)
     return code.compute(
         Op.ShiftRightLogical,
-        code.emit(each.op, words, *each.operands),
+        code.emit(inst.op, words, *inst.operands),
         32 - type.scalar.width,
         words,
     )
@@ -98,28 +98,28 @@ _TWO_RESULTS = {
 }
 
 
-def _two_results(values: Values, each: Instruction, type: Type) -> int:
+def _two_results(values: Values, inst: Instruction, type: Type) -> int:
     """Twice a narrow width fits in a word."""
     code = values.code
-    op, form = _TWO_RESULTS[each.op]
-    half = values.original_type(each.operands[0])
+    op, form = _TWO_RESULTS[inst.op]
+    half = values.original_type(inst.operands[0])
     words = values.wide(half)
-    low = code.emit(op, words, *(values.extended(id, form) for id in each.operands))
+    low = code.emit(op, words, *(values.extended(id, form) for id in inst.operands))
     high = code.compute(
         Op.ShiftRightLogical, low, 31 if op == Op.ISub else half.scalar.width, words
     )
     return code.emit(Op.CompositeConstruct, values.wide(type), low, high)
 
 
-def _signed_extreme(values: Values, each: Instruction, type: Type) -> int:
+def _signed_extreme(values: Values, inst: Instruction, type: Type) -> int:
     """At the top of the word, so that an exclusive scan starts with the narrow identity."""
-    code, (scope, operation, value, *rest) = values.code, each.operands
+    code, (scope, operation, value, *rest) = values.code, inst.operands
     words, spare = values.wide(type), 32 - type.scalar.width
     top = code.compute(Op.ShiftLeftLogical, value, spare, words)
     result = code.emit(
-        each.op, words, scope, operation, top, *(values.extended(id, ZEROS) for id in rest)
+        inst.op, words, scope, operation, top, *(values.extended(id, ZEROS) for id in rest)
     )
-    values.with_zeros.add(each.id)
+    values.with_zeros.add(inst.id)
     return code.compute(Op.ShiftRightLogical, result, spare, words)
 
 

@@ -22,12 +22,12 @@ class Values:
             self._own_memory.add(StorageClass.Workgroup)
         self.changing = {id for id, type in module.types.items() if type.narrow & kinds}
         """The ids of the types that are replaced."""
-        for each in module.globals:
-            is_own_pointer = each.op == Op.TypePointer and each.operands[0] in self._own_memory
-            if (is_own_pointer or each.op == Op.TypeFunction) and not self.changing.isdisjoint(
-                each.ids()
+        for inst in module.globals:
+            is_own_pointer = inst.op == Op.TypePointer and inst.operands[0] in self._own_memory
+            if (is_own_pointer or inst.op == Op.TypeFunction) and not self.changing.isdisjoint(
+                inst.ids()
             ):
-                self.changing.add(each.id)
+                self.changing.add(inst.id)
         self.before = {
             id: module.types[type] for id, type in code.value_types.items() if type in self.changing
         }
@@ -37,7 +37,7 @@ class Values:
         self._wide: dict[int, Type] = {}
 
     def features(self, kinds: int) -> list[str]:
-        return [name for kind, name in narrow.ARITHMETIC.items() if kind & kinds & self.kinds]
+        return narrow.arithmetic_features(kinds & self.kinds)
 
     def keeps_layout(self, storage: int | None) -> bool:
         return storage not in self._own_memory

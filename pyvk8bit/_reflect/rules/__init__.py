@@ -10,13 +10,13 @@ from typing import NamedTuple
 from ..._vulkan.limits import Demand
 from ..._vulkan.requirements import Need
 from . import declarations, instructions, memory, modes, sizes
-from .subject import Subject
+from .context import RuleContext
 
 
 class Rule(NamedTuple):
     vuids: str
-    needs: Callable[[Subject], Iterable[Need]] | None = None
-    demands: Callable[[Subject], Iterable[Demand]] | None = None
+    needs: Callable[[RuleContext], Iterable[Need]] | None = None
+    demands: Callable[[RuleContext], Iterable[Demand]] | None = None
 
 
 RULES = (

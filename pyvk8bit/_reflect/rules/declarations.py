@@ -7,7 +7,7 @@ from ..._tables.vulkan import CAPABILITIES, SPIRV_EXTENSIONS
 from ..._vulkan.facts import version_of
 from ..._vulkan.requirements import UNDECLARED, Need
 from .. import narrow
-from .subject import Subject
+from .context import RuleContext
 
 
 def _name(capability: int) -> str:
@@ -18,8 +18,8 @@ def _versions_last(enablers: Need) -> Need:
     return tuple(sorted(enablers, key=lambda name: version_of(name) is not None))
 
 
-def declared(subject: Subject) -> Iterator[Need]:
-    module = subject.module
+def declared(context: RuleContext) -> Iterator[Need]:
+    module = context.module
     for capability in narrow.with_implied(module.capabilities):
         enablers = CAPABILITIES.get(capability, ("", (), ()))[2]
         if enablers or capability in module.capabilities:
@@ -29,9 +29,9 @@ def declared(subject: Subject) -> Iterator[Need]:
         yield _versions_last(enablers) or (f"SPIR-V extension {extension}",)
 
 
-def undeclared(subject: Subject) -> Iterator[Need]:
+def undeclared(context: RuleContext) -> Iterator[Need]:
     """No GPU can help these: the module is not valid."""
-    module, kinds = subject.module, subject.undeclared_kinds
+    module, kinds = context.module, context.undeclared_kinds
     for kind, feature in narrow.ARITHMETIC.items():
         if kinds & kind:
             yield (feature,)

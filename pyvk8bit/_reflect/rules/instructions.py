@@ -7,7 +7,7 @@ from ..._spirv.ir import Instruction, ops_of_class
 from ..._tables.spirv import INSTRUCTIONS, ExecutionModel, ImageOperands, Op, Scope, StorageClass
 from ..._vulkan.limits import Demand
 from ..._vulkan.requirements import Need
-from .subject import Subject, stage_bit
+from .context import RuleContext, stage_bit
 
 ATOMICS = ops_of_class("Atomic")
 SUBGROUP = ops_of_class("Non-Uniform") | {Op.GroupNonUniformRotateKHR}
@@ -39,28 +39,30 @@ _IMAGE_MASKS = {
 _GATHERS = {Op.ImageGather, Op.ImageDrefGather, Op.ImageSparseGather, Op.ImageSparseDrefGather}
 
 
-def opcodes(subject: Subject) -> Iterator[Need]:
-    return ((name,) for op, name in _OPCODES.items() if op in subject.module.binary.opcodes)
+def opcodes(context: RuleContext) -> Iterator[Need]:
+    return ((name,) for op, name in _OPCODES.items() if op in context.module.binary.opcodes)
 
 
-def memory_scopes(subject: Subject) -> set[int | None]:
-    found = subject.find({*ATOMICS, Op.ControlBarrier, Op.MemoryBarrier})
-    return set(map(subject.constants.value, {e.operands[e.op != Op.MemoryBarrier] for e in found}))
+def memory_scopes(context: RuleContext) -> set[int | None]:
+    found = context.find({*ATOMICS, Op.ControlBarrier, Op.MemoryBarrier})
+    # A control barrier's execution scope, or an atomic's pointer, stands before it.
+    ids = {inst.operands[0] if inst.op == Op.MemoryBarrier else inst.operands[1] for inst in found}
+    return set(map(context.constants.value, ids))
 
 
-def clocks(subject: Subject) -> Iterator[Need]:
-    for each in subject.find({Op.ReadClockKHR}):
-        scope = subject.constants.value(each.operands[0])
+def clocks(context: RuleContext) -> Iterator[Need]:
+    for each in context.find({Op.ReadClockKHR}):
+        scope = context.constants.value(each.operands[0])
         yield from ((name,) for number, name in _CLOCKS.items() if scope in (number, None))
 
 
-def atomics(subject: Subject) -> Iterator[Need]:
+def atomics(context: RuleContext) -> Iterator[Need]:
     """One capability stands for several features. The storage class and the width choose."""
-    for each in subject.find(ATOMICS):
-        pointer = subject.type_of(each.operands[0])
+    for each in context.find(ATOMICS):
+        pointer = context.type_of(each.operands[0])
         is_store = each.op == Op.AtomicStore
         type = (
-            subject.type_of(each.operands[-1]) if is_store else subject.module.types.get(each.type)
+            context.type_of(each.operands[-1]) if is_store else context.module.types.get(each.type)
         )
         if not pointer or not type:
             continue
@@ -75,54 +77,54 @@ def atomics(subject: Subject) -> Iterator[Need]:
             yield (f"shader{place}Int64Atomics",)
 
 
-def fused_multiply_add(subject: Subject) -> Iterator[Need]:
-    for each in subject.find({Op.FmaKHR}):
-        if type := subject.module.types.get(each.type):
+def fused_multiply_add(context: RuleContext) -> Iterator[Need]:
+    for each in context.find({Op.FmaKHR}):
+        if type := context.module.types.get(each.type):
             yield (f"shaderFmaFloat{type.scalar.width}",)
 
 
-def bit_operations(subject: Subject) -> Iterator[Need]:
-    if {type.width for type in subject.module.types.values() if type.op == Op.TypeInt} - {32}:
-        bases = (subject.type_of(each.operands[0]) for each in subject.find(_BIT_OPERATIONS))
+def bit_operations(context: RuleContext) -> Iterator[Need]:
+    if {type.width for type in context.module.types.values() if type.op == Op.TypeInt} - {32}:
+        bases = (context.type_of(each.operands[0]) for each in context.find(_BIT_OPERATIONS))
         if any(base and base.scalar.width != 32 for base in bases):
             yield ("maintenance9",)
 
 
-def subgroup_operands(subject: Subject) -> Iterator[Need]:
-    for each in subject.find(SUBGROUP):
+def subgroup_operands(context: RuleContext) -> Iterator[Need]:
+    for each in context.find(SUBGROUP):
         op, operands = each.op, each.operands
         if op in (Op.GroupNonUniformBroadcast, Op.GroupNonUniformQuadBroadcast):
-            if operands[2] not in subject.module.constants:
+            if operands[2] not in context.module.constants:
                 yield ("subgroupBroadcastDynamicId",)
         elif op == Op.GroupNonUniformRotateKHR and len(operands) == 4:
             yield ("shaderSubgroupRotateClustered",)
         compares = op in (Op.GroupNonUniformAllEqual, Op.GroupNonUniformPartitionEXT)
-        type = subject.type_of(operands[-1]) if compares else subject.module.types.get(each.type)
+        type = context.type_of(operands[-1]) if compares else context.module.types.get(each.type)
         if type and (type.narrow or (type.scalar.op == Op.TypeInt and type.scalar.width == 64)):
             yield ("shaderSubgroupExtendedTypes",)
 
 
-def quad_stages(subject: Subject) -> Iterator[Need]:
+def quad_stages(context: RuleContext) -> Iterator[Need]:
     usual = (ExecutionModel.Fragment, ExecutionModel.GLCompute)
-    if any(entry.model not in usual for entry in subject.entries_with(_QUAD)):
+    if any(entry.model not in usual for entry in context.entries_with(_QUAD)):
         yield ("subgroupQuadOperationsInAllStages",)
 
 
-def subgroup_stages(subject: Subject) -> Iterator[Demand]:
-    if subject.models != {ExecutionModel.GLCompute}:
-        for entry in subject.entries_with(SUBGROUP):
+def subgroup_stages(context: RuleContext) -> Iterator[Demand]:
+    if context.models != {ExecutionModel.GLCompute}:
+        for entry in context.entries_with(SUBGROUP):
             yield Demand("subgroupSupportedStages", stage_bit(entry))
 
 
-def matrix_scopes(subject: Subject) -> Iterator[Need]:
-    for each in subject.find({Op.TypeCooperativeMatrixKHR}):
-        if subject.constants.value(each.operands[1]) == Scope.Workgroup:
+def matrix_scopes(context: RuleContext) -> Iterator[Need]:
+    for each in context.find({Op.TypeCooperativeMatrixKHR}):
+        if context.constants.value(each.operands[1]) == Scope.Workgroup:
             yield ("cooperativeMatrixWorkgroupScope",)
 
 
-def matrix_stages(subject: Subject) -> Iterator[Demand]:
-    if Op.TypeCooperativeMatrixKHR in subject.module.binary.opcodes:
-        for entry in subject.entries:
+def matrix_stages(context: RuleContext) -> Iterator[Demand]:
+    if Op.TypeCooperativeMatrixKHR in context.module.binary.opcodes:
+        for entry in context.entries:
             yield Demand("cooperativeMatrixSupportedStages", stage_bit(entry))
 
 
@@ -131,14 +133,14 @@ def _image_mask(each: Instruction) -> int:
     return each.operands[at] if at < len(each.operands) else 0
 
 
-def dynamic_texel_offsets(subject: Subject) -> Iterator[Need]:
+def dynamic_texel_offsets(context: RuleContext) -> Iterator[Need]:
     if any(
-        _image_mask(e) & ImageOperands.Offset for e in subject.find(_IMAGE_MASKS.keys() - _GATHERS)
+        _image_mask(e) & ImageOperands.Offset for e in context.find(_IMAGE_MASKS.keys() - _GATHERS)
     ):
         yield ("maintenance8",)
 
 
-def texel_offsets(subject: Subject) -> Iterator[Demand]:
+def texel_offsets(context: RuleContext) -> Iterator[Demand]:
     def numbers(value: Folded) -> list[int]:
         return (
             [n for part in value for n in numbers(part)]
@@ -146,16 +148,16 @@ def texel_offsets(subject: Subject) -> Iterator[Demand]:
             else [value or 0]
         )
 
-    for each in subject.find(_IMAGE_MASKS.keys()):
+    for each in context.find(_IMAGE_MASKS.keys()):
         mask = _image_mask(each)
         # Bias, Lod and Grad come first, and Grad has two operands.
         at = _IMAGE_MASKS[each.op] + 1 + (mask & 7).bit_count() + bool(mask & ImageOperands.Grad)
         has_offset = mask & (
             ImageOperands.ConstOffset | ImageOperands.Offset | ImageOperands.ConstOffsets
         )
-        if has_offset and at < len(each.operands) and (type := subject.type_of(each.operands[at])):
+        if has_offset and at < len(each.operands) and (type := context.type_of(each.operands[at])):
             width = type.without_arrays().scalar.width or 32
             name = "TexelGatherOffset" if each.op in _GATHERS else "TexelOffset"
-            for number in numbers(subject.constants.folded(each.operands[at])):
+            for number in numbers(context.constants.folded(each.operands[at])):
                 offset = signed(number, width)
                 yield Demand(("min" if offset < 0 else "max") + name, offset)

@@ -10,7 +10,7 @@ from ..._tables.spirv import Decoration, ExecutionModel, Op, StorageClass
 from ..._vulkan.requirements import FORBIDDEN, Need
 from .. import narrow
 from ..interface import Descriptor, descriptor
-from .subject import Subject
+from .context import RuleContext
 
 _STORES = {
     ExecutionModel.Fragment: "fragmentStoresAndAtomics",
@@ -24,13 +24,13 @@ _INDEXED_AS = {
 _UNKNOWN_FORMAT = 0
 
 
-def _of_kind(subject: Subject, *kinds: Descriptor) -> list[Variable]:
-    return [v for v in subject.module.variables.values() if descriptor(subject.module, v) in kinds]
+def _of_kind(context: RuleContext, *kinds: Descriptor) -> list[Variable]:
+    return [v for v in context.module.variables.values() if descriptor(context.module, v) in kinds]
 
 
-def narrow_storage(subject: Subject) -> Iterator[Need]:
+def narrow_storage(context: RuleContext) -> Iterator[Need]:
     """Modules declare less than the validation layer demands."""
-    module = subject.module
+    module = context.module
     for holder in module.memory():
         for width, kinds in OF_WIDTH.items():
             if not holder.type.narrow & kinds:
@@ -43,47 +43,47 @@ def narrow_storage(subject: Subject) -> Iterator[Need]:
                 yield (f"workgroupMemoryExplicitLayout{width}BitAccess",)
 
 
-def initialized_shared_memory(subject: Subject) -> Iterator[Need]:
-    variables = subject.module.variables.values()
+def initialized_shared_memory(context: RuleContext) -> Iterator[Need]:
+    variables = context.module.variables.values()
     if any(each.storage == StorageClass.Workgroup and each.initializer for each in variables):
         yield ("shaderZeroInitializeWorkgroupMemory",)
 
 
-def stores_in_graphics(subject: Subject) -> Iterator[Need]:
-    if features := [_STORES[model] for model in sorted(subject.models) if model in _STORES]:
-        storage = _of_kind(subject, Descriptor.StorageBuffer, *_STORAGE_IMAGES)
-        if not all(subject.module.all_members_have(v, Decoration.NonWritable) for v in storage):
+def stores_in_graphics(context: RuleContext) -> Iterator[Need]:
+    if features := [_STORES[model] for model in sorted(context.models) if model in _STORES]:
+        storage = _of_kind(context, Descriptor.StorageBuffer, *_STORAGE_IMAGES)
+        if not all(context.module.all_members_have(v, Decoration.NonWritable) for v in storage):
             yield from ((name,) for name in features)
 
 
-def images_without_format(subject: Subject) -> Iterator[Need]:
-    for each in _of_kind(subject, *_STORAGE_IMAGES):
+def images_without_format(context: RuleContext) -> Iterator[Need]:
+    for each in _of_kind(context, *_STORAGE_IMAGES):
         image = each.type.without_arrays()
         if image.op == Op.TypeImage and image.operands[6] == _UNKNOWN_FORMAT:
             for access, excluded in (
                 ("Write", Decoration.NonWritable),
                 ("Read", Decoration.NonReadable),
             ):
-                if excluded not in subject.module.decorated(each.id):
+                if excluded not in context.module.decorated(each.id):
                     feature = f"shaderStorageImage{access}WithoutFormat"
                     yield feature, "VK_KHR_format_feature_flags2", "VK_VERSION_1_3"
 
 
-def unnumbered_attachments(subject: Subject) -> Iterator[Need]:
-    for each in _of_kind(subject, Descriptor.InputAttachment):
-        if Decoration.InputAttachmentIndex not in subject.module.decorated(each.id):
+def unnumbered_attachments(context: RuleContext) -> Iterator[Need]:
+    for each in _of_kind(context, Descriptor.InputAttachment):
+        if Decoration.InputAttachmentIndex not in context.module.decorated(each.id):
             yield ("dynamicRenderingLocalRead",)
 
 
-def unsized_uniforms(subject: Subject) -> Iterator[Need]:
-    for each in _of_kind(subject, Descriptor.UniformBuffer):
+def unsized_uniforms(context: RuleContext) -> Iterator[Need]:
+    for each in _of_kind(context, Descriptor.UniformBuffer):
         if any(part.op == Op.TypeRuntimeArray for part in each.type.without_arrays().parts):
             yield ("shaderUniformBufferUnsizedArray",)
 
 
-def descriptor_arrays(subject: Subject) -> Iterator[Need]:
+def descriptor_arrays(context: RuleContext) -> Iterator[Need]:
     """glslang declares no capability for an index that is dynamic but uniform."""
-    module = subject.module
+    module = context.module
     arrays = {
         id: descriptor(module, v) for id, v in module.variables.items() if v.type.op in ARRAYS
     }
@@ -102,21 +102,21 @@ def descriptor_arrays(subject: Subject) -> Iterator[Need]:
                     yield (f"shader{kinds[array]}ArrayNonUniformIndexing",)
 
 
-def block_layouts(subject: Subject) -> Iterator[Need]:
-    module = subject.module
+def block_layouts(context: RuleContext) -> Iterator[Need]:
+    module = context.module
     for each in module.memory():
         laid_out = (
             narrow.has_fixed_layout(module, each) and each.storage not in narrow.STAGE_INTERFACE
         )
         if laid_out and each.type.without_arrays().op == Op.TypeStruct:
             try:
-                yield from _layout_needs(subject, each)
+                yield from _layout_needs(context, each)
             except UnknownLength:
                 yield ("scalarBlockLayout",)  # It allows whatever the layout turns out to be.
 
 
-def _layout_needs(subject: Subject, holder: Variable) -> Iterator[Need]:
-    module, fits, block = subject.module, subject.layout.fits, Placed(holder.type.without_arrays())
+def _layout_needs(context: RuleContext, holder: Variable) -> Iterator[Need]:
+    module, fits, block = context.module, context.layout.fits, Placed(holder.type.without_arrays())
     std140 = holder.storage == StorageClass.Uniform and not module.is_storage_buffer(holder)
     if not fits(block, std140=std140, relaxed=True):
         if holder.storage == StorageClass.Workgroup:

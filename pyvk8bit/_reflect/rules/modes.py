@@ -14,7 +14,7 @@ from ..._tables.spirv import (
 )
 from ..._vulkan.limits import INDEPENDENCE, Demand
 from ..._vulkan.requirements import Need
-from .subject import Subject, stage_bit
+from .context import RuleContext, stage_bit
 
 _MESH_STAGES = {
     ExecutionModel.TaskEXT: "taskShader",
@@ -47,9 +47,9 @@ FLOAT_CONTROLS = (
 _NO_SPECIAL_VALUES = FPFastMathMode.NotNaN | FPFastMathMode.NotInf | FPFastMathMode.NSZ
 
 
-def stages(subject: Subject) -> Iterator[Need]:
-    module = subject.module
-    for entry in subject.entries:
+def stages(context: RuleContext) -> Iterator[Need]:
+    module = context.module
+    for entry in context.entries:
         if entry.model in _MESH_STAGES:
             yield (_MESH_STAGES[entry.model],)
             if any(module.mode(entry, mode) for mode in _DERIVATIVES):
@@ -65,59 +65,59 @@ def stages(subject: Subject) -> Iterator[Need]:
         built_ins = (found.get(Decoration.BuiltIn) for found in module.decorations.values())
         if BuiltIn.PrimitiveShadingRateKHR in built_ins:
             yield ("primitiveFragmentShadingRate",)
-            if ExecutionModel.MeshEXT in subject.models:
+            if ExecutionModel.MeshEXT in context.models:
                 yield ("primitiveFragmentShadingRateMeshShader",)
 
 
-def execution_modes(subject: Subject) -> Iterator[Need]:
-    for each in subject.module.modes:
+def execution_modes(context: RuleContext) -> Iterator[Need]:
+    for each in context.module.modes:
         if each.operands[1:] and each.operands[1] in _MODES:
             yield (_MODES[each.operands[1]],)
 
 
-def uniform_control_flow_stages(subject: Subject) -> Iterator[Demand]:
-    for entry in subject.entries:
-        if subject.module.mode(entry, ExecutionMode.SubgroupUniformControlFlowKHR):
+def uniform_control_flow_stages(context: RuleContext) -> Iterator[Demand]:
+    for entry in context.entries:
+        if context.module.mode(entry, ExecutionMode.SubgroupUniformControlFlowKHR):
             yield Demand("subgroupSupportedStages", stage_bit(entry))
 
 
-def float_controls(subject: Subject) -> Iterator[Need]:
-    for each in subject.module.modes:
+def float_controls(context: RuleContext) -> Iterator[Need]:
+    for each in context.module.modes:
         if len(each.operands) == 3 and each.operands[1] in FLOAT_CONTROLS:
             _, mode, width = each.operands
             yield (f"shader{names_of(ExecutionMode)[mode]}Float{width}",)
 
 
-def independent_float_controls(subject: Subject) -> Iterator[Demand]:
-    for entry in subject.entries:
+def independent_float_controls(context: RuleContext) -> Iterator[Demand]:
+    for entry in context.entries:
         for limit, pair in _INDEPENDENT.items():
-            one, other = (set(subject.module.mode(entry, mode)) for mode in pair)
+            one, other = (set(context.module.mode(entry, mode)) for mode in pair)
             if one and other:
                 only_32_differs = {(32,)} in (one, other)
                 allowed = 1 << INDEPENDENCE["ALL"] | only_32_differs << INDEPENDENCE["32_BIT_ONLY"]
                 yield Demand(limit, allowed)
 
 
-def fast_math(subject: Subject) -> Iterator[Need]:
+def fast_math(context: RuleContext) -> Iterator[Need]:
     """Leaving out a fast-math flag asks the GPU to preserve those values."""
-    module = subject.module
+    module = context.module
     if Capability.FloatControls2 not in module.capabilities:
         return
     types = []
-    for entry in subject.entries:
+    for entry in context.entries:
         for operands in module.mode(entry, ExecutionMode.FPFastMathDefault):
             if (
                 len(operands) == 2
-                and ~(subject.constants.value(operands[1]) or 0) & _NO_SPECIAL_VALUES
+                and ~(context.constants.value(operands[1]) or 0) & _NO_SPECIAL_VALUES
             ):
                 types.append(module.types.get(operands[0]))
     flags = {
         id: found.get(Decoration.FPFastMathMode, -1) for id, found in module.decorations.items()
     }
     strict = {id for id, value in flags.items() if ~value & _NO_SPECIAL_VALUES}
-    for each in subject.find(module.binary.opcodes) if strict else ():
+    for each in context.find(module.binary.opcodes) if strict else ():
         if each.id in strict:
-            types += map(subject.type_of, (each.id, *each.ids()))
+            types += map(context.type_of, (each.id, *each.ids()))
     for part in (part for type in dict.fromkeys(types) if type for part in type.within()):
         if part.op == Op.TypeFloat and len(part.operands) == 1:
             yield (f"shaderSignedZeroInfNanPreserveFloat{part.width}",)

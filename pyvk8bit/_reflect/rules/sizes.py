@@ -12,7 +12,7 @@ from ..._tables.spirv import Decoration, ExecutionMode, ExecutionModel, Op, Stor
 from ..._vulkan.limits import Demand
 from .. import interface
 from ..interface import Descriptor
-from .subject import Subject
+from .context import RuleContext
 
 _WORKGROUPS = {
     ExecutionModel.GLCompute: "Compute",
@@ -66,36 +66,36 @@ _LOCATIONS = {
 }
 
 
-def is_specializable(subject: Subject, variables: Iterable[Variable]) -> bool:
+def is_specializable(context: RuleContext, variables: Iterable[Variable]) -> bool:
     lengths = (type.length for each in variables for type in each.type.within() if type.length)
-    return any(subject.constants.fixed(length) is None for length in lengths)
+    return any(context.constants.fixed(length) is None for length in lengths)
 
 
 def _demand(
-    subject: Subject, limit: str, variables: list[Variable], amount: Callable[[], int]
+    context: RuleContext, limit: str, variables: list[Variable], amount: Callable[[], int]
 ) -> Demand:
     try:
-        return Demand(limit, amount(), is_specializable(subject, variables))
+        return Demand(limit, amount(), is_specializable(context, variables))
     except UnknownLength:
         return Demand(limit, None, True)
 
 
-def workgroups(subject: Subject) -> Iterator[Demand]:
-    module = subject.module
-    for entry in subject.entries:
+def workgroups(context: RuleContext) -> Iterator[Demand]:
+    module = context.module
+    for entry in context.entries:
         if stage := _WORKGROUPS.get(entry.model):
             ids = interface.workgroup_size_ids(module, entry)
             given = (module.constants[id].op for id in ids if id in module.constants)
             varies = any(op not in (Op.Constant, Op.ConstantComposite) for op in given)
-            sides = interface.workgroup_size(module, subject.constants, entry)[:3]
+            sides = interface.workgroup_size(module, context.constants, entry)[:3]
             for axis, side in enumerate(sides):
                 yield Demand(f"max{stage}WorkGroupSize[{axis}]", side, varies)
             total = None if None in sides else math.prod(side or 0 for side in sides)
             yield Demand(f"max{stage}WorkGroupInvocations", total, varies)
 
 
-def shared_memory(subject: Subject) -> Iterator[Demand]:
-    for entry, used in subject.used:
+def shared_memory(context: RuleContext) -> Iterator[Demand]:
+    for entry, used in context.used:
         if stage := _WORKGROUPS.get(entry.model):
             shared = [each for each in used if each.storage == StorageClass.Workgroup]
             payload = [
@@ -107,38 +107,38 @@ def shared_memory(subject: Subject) -> Iterator[Demand]:
                 groups["maxTaskPayloadSize"] = payload
             for limit, variables in groups.items():
                 yield _demand(
-                    subject, limit, variables, partial(subject.layout.size_of_all, variables)
+                    context, limit, variables, partial(context.layout.size_of_all, variables)
                 )
 
 
-def push_size(subject: Subject, block: Variable) -> int:
-    return round_up(subject.layout.size(Placed(block.type)), 4)
+def push_size(context: RuleContext, block: Variable) -> int:
+    return round_up(context.layout.size(Placed(block.type)), 4)
 
 
-def push_constants(subject: Subject) -> Iterator[Demand]:
-    for each in (each for _, used in subject.used for each in used):
+def push_constants(context: RuleContext) -> Iterator[Demand]:
+    for each in (each for _, used in context.used for each in used):
         if each.storage == StorageClass.PushConstant:
             yield _demand(
-                subject, "maxPushConstantsSize", [each], partial(push_size, subject, each)
+                context, "maxPushConstantsSize", [each], partial(push_size, context, each)
             )
 
 
-def _elements(subject: Subject, type: Type) -> int:
+def _elements(context: RuleContext, type: Type) -> int:
     """The host chooses the length of a runtime array, so it counts as one."""
     return (
-        (subject.layout.count(type) or 1) * _elements(subject, type.parts[0])
+        (context.layout.count(type) or 1) * _elements(context, type.parts[0])
         if type.op in ARRAYS
         else 1
     )
 
 
-def descriptors(subject: Subject) -> Iterator[Demand]:
-    module = subject.module
-    for entry, used in subject.used:
+def descriptors(context: RuleContext) -> Iterator[Demand]:
+    module = context.module
+    for entry, used in context.used:
         bound = [(v, slot) for v in used if (slot := interface.slot(module, v))]
         yield Demand("maxBoundDescriptorSets", max((slot[0] + 1 for _, slot in bound), default=0))
         arrays = [each for each, _ in bound if each.type.length]
-        varies = any(subject.constants.fixed(each.type.length) is None for each in arrays)
+        varies = any(context.constants.fixed(each.type.length) is None for each in arrays)
         counts: dict[
             tuple[interface.Slot, str], int
         ] = {}  # Several variables may view one binding.
@@ -147,7 +147,7 @@ def descriptors(subject: Subject) -> Iterator[Demand]:
                 if kind := interface.descriptor(module, each):
                     for name in _COUNTED_AS[kind]:
                         counts[slot, name] = max(
-                            counts.get((slot, name), 0), _elements(subject, each.type)
+                            counts.get((slot, name), 0), _elements(context, each.type)
                         )
         except UnknownLength:
             yield Demand("maxPerStageResources", None, True)
@@ -162,7 +162,7 @@ def descriptors(subject: Subject) -> Iterator[Demand]:
             v for v in used if v.storage == _OUT and Decoration.Location in module.decorated(v.id)
         ]
         outputs = (
-            sum(_elements(subject, v.type) for v in colours if not is_specializable(subject, [v]))
+            sum(_elements(context, v.type) for v in colours if not is_specializable(context, [v]))
             * is_fragment
         )
         yield Demand("maxPerStageResources", totals.total() - totals["Samplers"] + outputs, varies)
@@ -171,21 +171,21 @@ def descriptors(subject: Subject) -> Iterator[Demand]:
             yield Demand("maxFragmentCombinedOutputResources", written, varies)
 
 
-def output_counts(subject: Subject) -> Iterator[Demand]:
-    for entry in subject.entries:
+def output_counts(context: RuleContext) -> Iterator[Demand]:
+    for entry in context.entries:
         for (model, mode), limit in _MODE_LIMITS.items():
-            for operands in subject.module.mode(entry, mode) if model == entry.model else ():
+            for operands in context.module.mode(entry, mode) if model == entry.model else ():
                 yield Demand(limit, operands[0] if operands else None)
 
 
-def long_vectors(subject: Subject) -> Iterator[Demand]:
-    for type in subject.module.types.values():
+def long_vectors(context: RuleContext) -> Iterator[Demand]:
+    for type in context.module.types.values():
         if type.op == Op.TypeVector and type.count > 4:
             yield Demand("maxVectorComponents", type.count)
 
 
-def locations(subject: Subject) -> Iterator[Demand]:
-    module, sizes = subject.module, dict[Type, int]()
+def locations(context: RuleContext) -> Iterator[Demand]:
+    module, sizes = context.module, dict[Type, int]()
 
     def end_of(type: Type, start: int) -> int:
         """The location after the last that it takes."""
@@ -204,7 +204,7 @@ def locations(subject: Subject) -> Iterator[Demand]:
             if type.op == Op.TypeStruct:
                 sizes[type] = end_of(type, 0)
             elif type.is_aggregate:
-                sizes[type] = min(subject.layout.count(type) * size_of(type.parts[0]), 1 << 32)
+                sizes[type] = min(context.layout.count(type) * size_of(type.parts[0]), 1 << 32)
             else:
                 sizes[type] = 2 if type.scalar.width == 64 and type.count > 2 else 1
         return sizes[type]
@@ -219,7 +219,7 @@ def locations(subject: Subject) -> Iterator[Demand]:
             return 0  # It is built in.
         return end_of(type, own.get(Decoration.Location, 0)) * (4 if "Components" in limit else 1)
 
-    for entry in subject.entries:
+    for entry in context.entries:
         for each in (module.variables[id] for id in entry.interface if id in module.variables):
             if row := _LOCATIONS.get((entry.model, each.storage)):
-                yield _demand(subject, row[0], [each], partial(amount, each, *row))
+                yield _demand(context, row[0], [each], partial(amount, each, *row))

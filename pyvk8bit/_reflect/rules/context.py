@@ -35,7 +35,7 @@ def stage_bit(entry: EntryPoint) -> int:
     return STAGE_BITS.get(f"VK_SHADER_STAGE_{_STAGES.get(entry.model)}", 0)
 
 
-class Subject:
+class RuleContext:
     """A module with values for its specialization constants, and the entry points that count."""
 
     def __init__(self, module: Module, constants: Constants, entries: Sequence[EntryPoint]) -> None:
