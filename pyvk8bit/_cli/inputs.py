@@ -1,5 +1,6 @@
 """Finds the files that arguments name, and works through them on all the cores."""
 
+import gc
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -45,10 +46,13 @@ def shader_files(paths: Iterable[str], faults: Faults) -> list[ShaderFile]:
 
 
 def _or_error(job: Callable[[str], Result], path: str) -> Result | Exception:
+    gc.disable()  # A job keeps most of what it makes, so collecting meanwhile only costs time.
     try:
         return job(path)
     except FILE_ERRORS as error:
         return error
+    finally:
+        gc.enable()
 
 
 def results(

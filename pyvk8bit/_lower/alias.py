@@ -96,6 +96,9 @@ class Oracle:
         self._roots: dict[int, int] = {}
         self._regions: dict[int, Regions] = {}
 
+    def is_current(self) -> bool:
+        return self._module.defuse is self._defuse
+
     # Pointers
 
     def regions(self, pointer: int) -> Regions:

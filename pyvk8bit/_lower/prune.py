@@ -14,12 +14,14 @@ _ADDRESSING |= {Op.AccessChain, Op.Load}
 def unreachable_functions(code: Builder) -> None:
     """Those that any other instruction than a call names stay."""
     module = code.module
-    functions, defuse = module.functions, module.defuse
+    functions = module.functions
+    if len(functions) == 1:
+        return
     named = {id for inst in module.globals if inst.op == Op.ExtInst for id in inst.operands[2:]}
     entries = (entry.function for entry in module.entry_points)
     live = set(module.reachable(*entries, *(named & functions.keys())))
     if len(live) < len(functions):
-        dead = functions.keys() - live
+        dead, defuse = functions.keys() - live, module.defuse
         users = (inst for inst in defuse.users(dead) if inst.op != Op.FunctionCall)
         described = (inst for inst in defuse.code if module.is_debug_info(inst))
         named = {id for inst in (*users, *described) for id in inst.ids()} & dead
@@ -60,7 +62,8 @@ def replaced_pieces(code: Builder, pieces: Pieces) -> None:
                         used.update(inst.operands)
                         kept.append(inst)
                 block.instructions = kept[::-1]
-    unreachable_functions(code)
+    if pieces.stores:
+        unreachable_functions(code)
 
 
 def mentions_of_narrow_values(code: Builder) -> None:

@@ -359,11 +359,12 @@ def test_modf_stores_through_a_pointer():
 
 def test_a_narrow_index_wraps_before_it_is_widened():
     shader = buffers(
-        """%big = OpUConvert %u8 %i %k = OpIAdd %u8 %big %top %wrapped = OpIAdd %u8 %k %k
-           %at = OpIAdd %u8 %wrapped %three %p = OpAccessChain %p8 %a %0u %at %x = OpLoad %u8 %p
-           %first = OpIMul %u8 %big %two %r = OpAccessChain %p8 %a %0u %first %z = OpLoad %u8 %r
-           %to = OpAccessChain %p8 %b %0u %i OpStore %to %x""",
-        "%top = OpConstant %u8 127 %two = OpConstant %u8 2 %three = OpConstant %u8 3",
-        size=2,
+        """%zero = OpUConvert %u8 %i %last = OpIAdd %u8 %zero %top %first = OpIAdd %u8 %last %one
+           %middle = OpAccessChain %p8 %a %0u %128u
+           %p = OpPtrAccessChain %p8 %middle %last %q = OpPtrAccessChain %p8 %middle %first
+           %x = OpLoad %u8 %p %y = OpLoad %u8 %q
+           %to = OpAccessChain %p8 %b %0u %i OpStore %to %y""",
+        "%top = OpConstant %u8 127 %one = OpConstant %u8 1 %128u = OpConstant %u32 128",
+        capabilities="VariablePointers",
     )
-    assert ran(plain(shader), {0: DATA, 1: bytes(2)}, on="SwiftShader")[1] == DATA[1:4:2]
+    assert ran(plain(shader), {0: DATA, 1: bytes(1)}, on="SwiftShader")[1] == DATA[:1]

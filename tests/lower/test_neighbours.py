@@ -1,6 +1,7 @@
 """Stores that are merged across invocations, and those that must not be."""
 
 import random
+import re
 import struct
 
 import pytest
@@ -78,7 +79,14 @@ def test_an_invocation_whose_stores_overlap_makes_them_itself():
         void main() {{ uint i = gl_GlobalInvocationID.x, other = i % 4 == 1 ? i : i + 64;
             bytes[i] = uint8_t(1); bytes[other] = uint8_t(2); }}""")
     assert_merged_and_right(original)
-    assert "OpULessThan" in disassemble(plain(original, SUBGROUPS)).partition("OpFunctionEnd")[0]
+    # These drivers keep a subgroup in step, which hides the fault, so the code is looked at too.
+    main, _, helpers = disassemble(plain(original, SUBGROUPS)).partition("OpFunctionEnd")
+    assert "OpULessThan" in main
+    willing = re.search(r"(%\d+) = OpVectorExtractDynamic", helpers)[1]
+    assert re.findall(rf"= (Op\w+) .*{willing}\b", helpers) == [
+        "OpBitwiseAnd",
+        "OpShiftLeftLogical",
+    ]
 
 
 HEAD = f"""{ARITHMETIC}{extensions("KHR_shader_subgroup_basic", "KHR_memory_scope_semantics")}

@@ -236,3 +236,11 @@ def test_a_descriptor_that_differs_between_invocations_stays_marked():
     assert all(f"OpDecorate {id} NonUniform" in text for id in chains)
     results = ran(plain(original), {0: [bytes(5), bytes(5)]}, on="SwiftShader")[0]
     assert results == [b"\1\0\0\0\7", b"\1\0\0\0\x08"]
+
+
+def test_a_constant_index_of_a_descriptor_stays_constant():
+    original = glsl("""layout(binding = 0) buffer B { uint8_t d; } each[2];
+        void main() { each[1].d = uint8_t(7); }""")
+    chains = [line for line in disassemble(plain(original)).splitlines() if "OpAccessChain" in line]
+    assert chains
+    assert all("%each %int_1" in line for line in chains)

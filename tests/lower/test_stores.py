@@ -97,7 +97,7 @@ def test_without_optimizing_each_access_stands_alone():
 
 
 def test_loads_with_a_word_between_them_do_not_read_it():
-    original = glsl(BYTES + "void main() { bytes[0] = bytes[i] + bytes[i + 12]; }")
+    original = glsl(BYTES + "void main() { bytes[0] = bytes[i] + bytes[i + 13]; }")
     assert in_main(plain(original)).count("OpAccessChain %_ptr_StorageBuffer_uint") == 2
 
 

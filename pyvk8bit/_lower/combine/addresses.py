@@ -47,16 +47,22 @@ class Addresses:
 
     def __init__(self, code: Builder, pieces: Pieces) -> None:
         self._code, self.words = code, pieces.words
-        self._oracle = oracle = Oracle(code)
+        self._oracle = Oracle(code)
         self._blocks = [
             block
             for function in code.module.functions.values()
             for block in function.blocks
             if block.label in pieces.blocks
         ]
-        self._indices = Indices(code, oracle, self._blocks)
+        self._indices = Indices(code, self._oracle, self._blocks)
         self._anchors: dict[Hashable, tuple[Anchor, int]] = {}
         self.loads, self.stores = dict(self._of(pieces.loads)), dict(self._of(pieces.stores))
+
+    def oracle(self) -> Oracle:
+        """For the module as it is now."""
+        if not self._oracle.is_current():
+            self._oracle = Oracle(self._code)
+        return self._oracle
 
     def blocks_with(self, addresses: dict[Instruction, Address]) -> list[Block]:
         present = frozenset(addresses)

@@ -13,7 +13,7 @@ from .addresses import Address, Addresses, Anchor
 
 
 def share(code: Builder, addresses: Addresses) -> None:
-    oracle, windows = Oracle(code), dict[Instruction, _Window]()
+    oracle, windows = addresses.oracle(), dict[Instruction, _Window]()
     for block in addresses.blocks_with(addresses.loads):
         for group in _groups(oracle, addresses, block):
             for run in _runs(group):

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from ..._spirv import flow
 from ..._spirv.builder import Builder
-from ..alias import Oracle
 from ..storage.words import WHOLE, Memory, Words, low_bytes
 from ..word import Word, constant
 from . import runs
@@ -22,7 +21,7 @@ def merge(code: Builder, addresses: Addresses) -> None:
     combiner = WriteCombiner(code, addresses.words)
     groups = [
         group
-        for _, group in runs.store_groups(Oracle(code), addresses)
+        for _, group in runs.store_groups(addresses.oracle(), addresses)
         if len(group.stores) > 1 and any(store.piece.size < 4 for store in group.stores)
     ]
 

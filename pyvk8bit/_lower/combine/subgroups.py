@@ -24,7 +24,6 @@ from ..._spirv.builder import Builder
 from ..._spirv.module import Module
 from ..._tables.spirv import BuiltIn, Capability, ExecutionModel, Glsl, Op, Scope
 from .. import built_ins, capabilities
-from ..alias import Oracle
 from ..storage.views import BlockView
 from ..storage.words import Memory
 from ..word import Word
@@ -43,7 +42,7 @@ def merge(code: Builder, addresses: Addresses) -> None:
     has_one_lane_id = len(built_ins.variables(module, _LANE, ExecutionModel.GLCompute)) <= 1
     if not addresses.stores or module.version < (1, 3) or not has_one_lane_id:
         return
-    oracle, stages = Oracle(code), module.stages()
+    oracle, stages = addresses.oracle(), module.stages()
     function_of = {block.label: id for id, f in module.functions.items() for block in f.blocks}
     candidates = [
         (block.label, group)
