@@ -24,6 +24,7 @@ from .plan import Plan
 
 MAX_UNROLLED = 32  # Scalars and vectors in one array.
 MAX_UNROLLED_IDS = 4000  # Once the pass has added this many, every array gets a loop.
+_UNCOUNTABLE = 1 << 32
 _ACCESSES = {Op.Load, Op.Store, Op.CopyMemory}
 
 
@@ -56,6 +57,7 @@ class _Splitter:
         """Those of the function in hand. Each holds a value only within one access."""
         self.copied: dict[int, Instruction] = {}
         """For the value of a store that can be a copy from memory, the load of it."""
+        self.sampled: dict[int, Instruction] = {}
         self.skipped: set[int] = set()
 
     def run(self) -> None:
@@ -64,7 +66,7 @@ class _Splitter:
         for inst in [inst for inst in self.defuse.code if inst.op in _ACCESSES]:
             if inst.op == Op.CopyMemory:
                 pointers = inst.operands[:2]
-            elif types.get(inst.id or inst.stored) in aggregates:
+            elif types.get(inst.id if inst.op == Op.Load else inst.stored) in aggregates:
                 pointers = (inst.pointer,)
             else:
                 continue
@@ -101,7 +103,7 @@ class _Splitter:
                     if inst in chosen:
                         self._split_access(inst)
                     else:
-                        code.block.instructions.append(inst)
+                        self._keep(inst)
                 if block.loop_merge and len(code.blocks) > 1:
                     self._restore_header(block)
                 last_labels[block.label] = code.block.label
@@ -117,6 +119,18 @@ class _Splitter:
         function.blocks = blocks
         code.add_locals(function, self.temporaries.values())
         self.temporaries.clear()
+
+    def _keep(self, inst: Instruction) -> None:
+        """A sampled image must be made in the block that uses it, which a loop may have split."""
+        code = self.code
+        for id in self.sampled.keys() & set(inst.ids()) if len(code.blocks) > 1 else ():
+            maker = self.sampled[id]
+            again = code.emit(maker.op, code.type_of(id), *maker.operands)
+            code.inherit_non_uniform(again, id)
+            inst = inst.renamed({id: again})
+        if inst.op == Op.SampledImage:
+            self.sampled[inst.id] = inst
+        code.block.instructions.append(inst)
 
     def _restore_header(self, original: Block) -> None:
         """A loop's OpLoopMerge must stay in the block that the back edge leads to."""
@@ -172,7 +186,7 @@ class _Splitter:
 
     def _move(self, culprit: Instruction, target: _Path, source: _Path) -> None:
         """As if all of the source were read before any of the target is written."""
-        may_overlap = self.oracle.may_overlap_in_part(target.pointer, source.pointer)
+        may_overlap = self.oracle.may_overlap_shifted(target.pointer, source.pointer)
         if may_overlap and source.type.is_aggregate:
             local = self._temporary(source.type)
             self._copy(culprit, local, source)
@@ -221,13 +235,11 @@ class _Splitter:
 
     def _count_leaves(self, type: Type) -> int:
         if type not in self.leaves:
-            count = (
-                self.code.constants.fixed(type.length) or 1 << 32
-                if type.op in ARRAYS
-                else type.count
-            )
+            count = type.count
+            if type.op in ARRAYS:
+                count = self.code.constants.fixed(type.length) or _UNCOUNTABLE
             leaves = sum(map(self._count_leaves, type.parts))
-            self.leaves[type] = min(count * leaves, 1 << 32) if type.is_aggregate else 1
+            self.leaves[type] = min(count * leaves, _UNCOUNTABLE) if type.is_aggregate else 1
         return self.leaves[type]
 
     def _copy(self, culprit: Instruction, target: _Path, source: _Path) -> None:
@@ -245,14 +257,14 @@ class _Splitter:
             self._count_leaves(type) > MAX_UNROLLED or code.bound - self.first_id > MAX_UNROLLED_IDS
         ):
             self._copy_in_loop(culprit, target, source)
-        else:
-            is_struct = type.op == Op.TypeStruct
-            count = (
-                len(type.parts) if is_struct else code.constants.fixed(type.length) or type.count
-            )
-            for at in range(count):
-                index, member = code.number(at), at if is_struct else 0
+        elif type.op == Op.TypeStruct:
+            for member in range(len(type.parts)):
+                index = code.number(member)
                 self._copy(culprit, target.into(index, member), source.into(index, member))
+        else:
+            count = code.constants.fixed(type.length) if type.length else type.count
+            for index in map(code.number, range(count or 0)):
+                self._copy(culprit, target.into(index), source.into(index))
 
     def _copy_in_loop(self, culprit: Instruction, target: _Path, source: _Path) -> None:
         code, length = self.code, source.type.length

@@ -13,15 +13,15 @@ Memory is divided into regions, and pointers overlap only if they share one. Wha
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from functools import cached_property
 from typing import NamedTuple
 
 from .._reflect.interface import slot
 from .._spirv.builder import Builder
 from .._spirv.ir import ACCESS_CHAINS, STRIDING_CHAINS, Block, Instruction, ops_of_class
-from .._spirv.module import Module, Variable
-from .._spirv.types import ARRAYS
+from .._spirv.module import IdOrMember, Module, Variable
+from .._spirv.types import ARRAYS, Type
 from .._tables.spirv import Decoration, Glsl, MemoryAccess, MemorySemantics, Op, Scope, StorageClass
 
 Regions = frozenset[int]
@@ -48,6 +48,7 @@ _HARMLESS |= {Op.Variable, Op.Undef, Op.Nop, Op.ArrayLength, Op.IsHelperInvocati
 _HARMLESS |= {Op.Function, Op.FunctionParameter, Op.Return, Op.ReturnValue, Op.Unreachable}
 _IMAGE_READS = ops_of_class("Image") - {Op.ImageWrite}
 _ATOMICS = ops_of_class("Atomic")
+_ORDERING = {Decoration.Volatile, Decoration.Coherent}
 _UNORDERED_ACCESS = MemoryAccess.Aligned | MemoryAccess.Nontemporal
 
 
@@ -88,12 +89,27 @@ def is_restricted(module: Module, variable: Variable) -> bool:
     return module.all_members_have(variable, Decoration.Restrict) and not is_aliased
 
 
+def annotated_within(module: Module, type: Type) -> list[IdOrMember]:
+    """The types and the members that it is made of, where they have decorations."""
+    targets: list[IdOrMember] = []
+    for part in type.within():
+        members = range(len(part.parts)) if part.op == Op.TypeStruct else ()
+        targets += (part.id, *((part.id, index) for index in members))
+    return [target for target in targets if target in module.decorations]
+
+
+def is_ordered(module: Module, targets: Iterable[IdOrMember]) -> bool:
+    """Whether accesses must happen just where they stand. One member decides for its block."""
+    return any(not _ORDERING.isdisjoint(module.decorated(target)) for target in targets)
+
+
 class Oracle:
     """Answers for the module as it is when the oracle is made."""
 
     def __init__(self, code: Builder) -> None:
         self._code, self._module, self._defuse = code, code.module, code.module.defuse
         self._roots: dict[int, int] = {}
+        self._ordered_types: dict[Type | None, bool] = {}
         self._regions: dict[int, Regions] = {}
 
     def is_current(self) -> bool:
@@ -114,8 +130,8 @@ class Oracle:
             return Regions({_BUFFERS})
         return self.regions(holder.id)
 
-    def may_overlap_in_part(self, first: int, second: int) -> bool:
-        """For two objects of one shape. Within one variable, those are the same or apart."""
+    def may_overlap_shifted(self, first: int, second: int) -> bool:
+        """Whether two objects of one shape may overlap without being the same object."""
         if self.regions(first).isdisjoint(self.regions(second)):
             return False
         if self._code.type_of(first).storage in _OWN:
@@ -243,7 +259,14 @@ class Oracle:
         operands = access.operands[1:] if access.op == Op.Load else access.operands[2:]
         if operands and operands[0] & ~_UNORDERED_ACCESS:
             return True
-        return Decoration.Volatile in self._module.decorated(self._root(access.pointer))
+        module, root = self._module, self._root(access.pointer)
+        type = module.types.get(self._code.type_of(root).pointee)
+        if type not in self._ordered_types:
+            members = annotated_within(module, type) if type else []
+            self._ordered_types[type] = is_ordered(module, members)
+        return self._ordered_types[type] or (
+            root in module.decorations and is_ordered(module, [root])
+        )
 
     def _of_atomic(self, atomic: Instruction) -> Effects:
         pointer, _, semantics, *_ = atomic.operands

@@ -1,4 +1,4 @@
-"""Reads a built-in input that the shader may not have declared."""
+"""Reads built-in inputs that the shader may not have declared."""
 
 from .._spirv.builder import Builder
 from .._spirv.module import Module
@@ -12,13 +12,19 @@ def variables(module: Module, built_in: int, model: int) -> set[int]:
     return {id for id in listed if module.decorated(id).get(Decoration.BuiltIn) == built_in}
 
 
-def load(code: Builder, built_in: int, type: Type, model: int) -> int:
-    """An entry point must not list two variables for it, so there must be at most one so far."""
-    if declared := variables(code.module, built_in, model):
-        (id,) = declared
-    else:
-        pointer = code.pointer(StorageClass.Input, type)
-        id = code.declare(Op.Variable, pointer.id, StorageClass.Input)
-        code.decorate(id, Decoration.BuiltIn, built_in)
-    code.list_in_interface(id, lambda entry: entry.model == model)
-    return code.cast(code.emit(Op.Load, code.module.variables[id].type, id), type)
+class Input:
+    """An entry point must not list two variables for one, so there must be at most one so far."""
+
+    def __init__(self, code: Builder, built_in: int, type: Type, model: int) -> None:
+        self._code, self._type = code, type
+        if declared := variables(code.module, built_in, model):
+            (self._variable,) = declared
+        else:
+            pointer = code.pointer(StorageClass.Input, type)
+            self._variable = code.declare(Op.Variable, pointer.id, StorageClass.Input)
+            code.decorate(self._variable, Decoration.BuiltIn, built_in)
+        code.list_in_interface(self._variable, lambda entry: entry.model == model)
+
+    def load(self) -> int:
+        code, declared = self._code, self._code.module.variables[self._variable].type
+        return code.cast(code.emit(Op.Load, declared, self._variable), self._type)

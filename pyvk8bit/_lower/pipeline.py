@@ -43,7 +43,7 @@ def lower(reflection: Reflection, target: Target, *, optimize: bool) -> Lowered:
         try:
             return Lowered(_attempt(code, reflection, target, optimize), kept)
         except Obstacle as obstacle:
-            blamed = obstacle.features & lacking or lacking
+            blamed = (obstacle.features & lacking) or lacking
             reason = printable(obstacle.explain(code.module))
         if ours := narrow.in_order(blamed & BY_NAME.keys()):
             start = f"Cannot lower {module.name} to run without {', '.join(ours)}"

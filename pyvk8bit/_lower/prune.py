@@ -78,7 +78,7 @@ def mentions_of_narrow_values(code: Builder) -> None:
     if values := {inst.id for inst in defuse.values_of(types)}:
         module.names = [inst for inst in module.names if inst.operands[0] not in values]
     if module.has_debug_info:
-        gone = code.value_types.keys() - defuse.definitions.keys() | values
+        gone = (code.value_types.keys() - defuse.definitions.keys()) | values
         described = (inst for inst in defuse.code if module.is_debug_info(inst))
         code.rewrite(lambda _: None, (i for i in described if not gone.isdisjoint(i.ids())))
 
@@ -100,12 +100,12 @@ def unused_narrow_declarations(code: Builder) -> None:
     others = [
         inst for inst in module.globals if inst.id not in ids and inst.op != Op.TypeForwardPointer
     ]
-    live = {inst.type for inst in functions} & ids | {inst.type for inst in others} & ids
+    live = ids & {inst.type for inst in (*functions, *others)}
     for inst in [e for e in (*functions, *others, *module.modes) if not ids.isdisjoint(e.operands)]:
         live |= ids & set(inst.ids())
     pending = list(live)
     for id in pending:
-        found = ids & {candidates[id].type, *candidates[id].ids()} - live
+        found = (ids & {candidates[id].type, *candidates[id].ids()}) - live
         live |= found
         pending += found
     dead = ids - live

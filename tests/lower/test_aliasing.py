@@ -1,6 +1,7 @@
 """Nothing is shared or merged across what could notice. Each case needs one guard to pass."""
 
 import random
+import re
 import struct
 
 import pytest
@@ -368,3 +369,16 @@ def test_a_narrow_index_wraps_before_it_is_widened():
         capabilities="VariablePointers",
     )
     assert ran(plain(shader), {0: DATA, 1: bytes(1)}, on="SwiftShader")[1] == DATA[:1]
+
+
+def test_a_copy_does_not_pass_a_volatile_load():
+    shader = glsl(
+        f"""{ARITHMETIC}struct Pair {{ uint8_t x, y; }};
+        layout(binding = 0) buffer A {{ volatile Pair pair; }} a;
+        layout(binding = 1) buffer F {{ volatile uint flag; }} f;
+        layout(binding = 2) restrict buffer O {{ Pair copy; uint seen; }};
+        void main() {{ Pair p = a.pair; uint s = f.flag; copy = p; seen = s; }}""",
+        env="1.2",
+    )
+    loaded = re.findall(r"OpAccessChain \S+ (%[af]) ", disassemble(plain(optimized(shader))))
+    assert loaded == ["%a", "%a", "%f"]

@@ -123,6 +123,7 @@ GROWING = {
         "",
         "if (gl_WorkGroupID.x == @) { s[gl_LocalInvocationIndex].x = uint8_t(@); return; }",
     ),
+    "a cursor": (BYTES, "", "if (s[at].x > @) at += 4;"),
     "variables": (BYTES, "", "uint k@ = @; s[k@].x = s[k@].y;"),
 }
 
@@ -134,7 +135,8 @@ def test_work_grows_in_proportion(what, swiftshader):
 
     def lines(count):
         body = repeated(statement, count)
-        shader = glsl(f"{ARITHMETIC}{head}{repeated(declaration, count)} void main() {{ {body} }}")
+        declarations = head + repeated(declaration, count)
+        shader = glsl(f"{ARITHMETIC}{declarations} void main() {{ uint at = 0; {body} }}")
         events = []
 
         def trace(*_):

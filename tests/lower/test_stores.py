@@ -179,3 +179,12 @@ def test_shared_loads_stop_at_their_last_byte():
     original = glsl(BYTES + "void main() { bytes[0] = bytes[i] + bytes[i + 1] + bytes[i + 2]; }")
     added = re.findall(r"OpIAdd %uint \S+ %uint_(\d+)", in_main(plain(original)))
     assert max(map(int, added)) == 2
+
+
+def test_a_run_of_bytes_and_shorts():
+    original = glsl(f"""{HEAD}{extensions("EXT_scalar_block_layout")}
+        struct Record {{ uint8_t kept, first; uint16_t second, third; }};
+        layout(binding = 0, scalar) buffer B {{ Record r[]; }};
+        void main() {{ r[i].first = uint8_t(i); r[i].second = uint16_t(i * 999);
+            r[i].third = uint16_t(~i); }}""")
+    assert_runs_alike(original, {0: DATA})

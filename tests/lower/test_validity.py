@@ -115,11 +115,13 @@ def linked(*shaders):
     return vk8.Shader.load(folder / "out")
 
 
-def test_another_stages_writer_does_not_make_a_block_writable():
+@pytest.mark.parametrize("stage", ["comp", "vert"])
+def test_another_entry_points_writer_does_not_make_a_block_writable(stage):
     block = ARITHMETIC + "layout(binding = 0) {} buffer A {{ uint8_t a[]; }};"
     vertex = glsl(block.format("readonly") + "void main() { gl_Position.x = a[0]; }", stage="vert")
-    compute = glsl(block.format("") + "void main() { a[0] = uint8_t(1); }")
-    text = disassemble(plain(linked(vertex, compute)))
+    flags = "-e", "writer", "--source-entrypoint", "main"
+    writer = glsl(block.format("") + "void main() { a[0] = uint8_t(1); }", stage=stage, flags=flags)
+    text = disassemble(plain(linked(vertex, writer)))
     assert (text.count("Binding 0"), text.count("NonWritable")) == (2, 1)
 
 
@@ -181,3 +183,14 @@ def test_a_store_that_a_fragment_shader_shares_with_another_stage():
     )
     with pytest.raises(vk8.Unsupported, match="shares with another stage"):
         original.lower(())
+
+
+def test_a_copy_loop_between_a_sampled_image_and_its_use():
+    original = glsl(
+        f"""{ARITHMETIC}layout(binding = 0) buffer B {{ uint8_t row[50]; vec4 colour; }};
+        layout(binding = 1) uniform texture2D picture; layout(binding = 2) uniform sampler how;
+        vec2 ends(uint8_t v[50]) {{ return vec2(v[0], v[49]); }}
+        void main() {{ colour = textureLod(sampler2D(picture, how), ends(row), 0); }}""",
+        env="1.2",
+    )
+    assert disassemble(plain(original)).count("OpSampledImage") == 2

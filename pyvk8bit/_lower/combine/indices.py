@@ -124,11 +124,14 @@ class Indices:
         return math.gcd(self.factor(value, depth), value.constant)
 
     def _factor(self, id: int, depth: int) -> int:
-        if id not in self._factors and id in self._definitions and depth < MAX_DEPTH:
-            self._factors[id] = 1  # What a cycle finds.
-            if self._code.type_of(id).width == 32:
-                self._factors[id] = self._work_out_factor(self._definitions[id], depth)
-        return self._factors.get(id, 1)
+        inst = self._definitions.get(id)
+        if not inst or self._code.type_of(id).width != 32:
+            return 1
+        key = inst.pointer if inst.op == Op.Load else id  # All loads of a variable have one.
+        if key not in self._factors and depth < MAX_DEPTH:
+            self._factors[key] = 1  # What a cycle finds.
+            self._factors[key] = self._work_out_factor(inst, depth)
+        return self._factors.get(key, 1)
 
     def _work_out_factor(self, inst: Instruction, depth: int) -> int:
         if inst.op in (Op.BitwiseAnd, Op.IMul, Op.BitwiseOr):

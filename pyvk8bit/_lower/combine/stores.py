@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable
-from contextlib import nullcontext
 from functools import partial
 from typing import NamedTuple
 
@@ -116,7 +115,8 @@ class WriteCombiner:
 
     def _write_alone(self, span: Span, memory: Memory, position: int, *data: int) -> None:
         words = [Word(self._code, id) for id in data]
-        self.write_unaligned(span, memory, position, words, constant(self._code, span.length), None)
+        reach = constant(self._code, span.length)
+        self.write_unaligned(span, memory, position, words, reach=reach, leads=self._code.truth)
 
     def write_unaligned(
         self,
@@ -124,19 +124,20 @@ class WriteCombiner:
         memory: Memory,
         position: int,
         data: list[Word],
+        *,
         reach: Word,
-        leads: int | None,
+        leads: int,
     ) -> None:
         """Writes each word whose first byte is in the run, with as much as `reach` has of it.
 
         `reach` counts the bytes in `data`, which may go on after the run. The bytes before the
-        first such word are written too, unless `leads` is a boolean that is false.
+        first such word are written only where the boolean `leads` holds.
         """
         code, words, view = self._code, self._words, memory.view
         skipped = (constant(code, 0) - Word(code, view.low_bits(position))) & 3
         most_skipped = 4 - span.alignment
         has_head = skipped.differs(0)
-        with flow.when(code, code.both(has_head, leads) if leads else has_head):
+        with flow.when(code, code.both(has_head, leads)):
             words.update(memory, position, _mask_of(reach).id, data[0].id)
 
         def write_word(number: int) -> None:
@@ -159,8 +160,11 @@ class WriteCombiner:
 
         for number, offset in enumerate(range(0, span.length, 4)):
             rest = span.length - offset
-            with nullcontext() if most_skipped < rest else flow.when(code, skipped.is_below(rest)):
+            if most_skipped < rest:
                 write_word(number)
+            else:
+                with flow.when(code, skipped.is_below(rest)):
+                    write_word(number)
 
 
 def _mask_of(count: Word) -> Word:

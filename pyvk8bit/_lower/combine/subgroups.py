@@ -8,6 +8,8 @@ that invocations reconverge to reach it. So a store is merged only where nothing
 - No write to that memory can come before it, and no barrier or atomic that orders that memory.
 - A read may come before it. SPIR-V says of every subgroup operation that no invocation executes it
   until all that take part have executed what comes before, and the store waits for a shuffle.
+  That orders execution only. It is no happens-before of the memory model, but a read that has been
+  executed has its value.
 - A workgroup barrier may come before it, since the invocation that stores has passed it too.
 - Stores that stand together count as one. If they turn out to overlap, the invocation makes them
   itself, in their order.
@@ -17,7 +19,7 @@ the ballots and the shuffles of one block having the same active invocations.
 """
 
 import math
-from functools import partial
+from functools import cached_property, partial
 from itertools import combinations
 
 from ..._spirv.builder import Builder
@@ -99,6 +101,10 @@ class _Merger:
         self._code, self._words = code, addresses.words
         self._combiner = WriteCombiner(code, addresses.words)
 
+    @cached_property
+    def _lane(self) -> built_ins.Input:
+        return built_ins.Input(self._code, _LANE, self._code.uint, ExecutionModel.GLCompute)
+
     def write(self, group: Group) -> None:
         found = _runs(group)
         is_willing = self._are_apart(found)
@@ -131,13 +137,15 @@ class _Merger:
         code, length = self._code, span.length
         for capability in (Capability.GroupNonUniformBallot, Capability.GroupNonUniformShuffle):
             capabilities.add(code, capability)
-        lane = Word(code, built_ins.load(code, _LANE, code.uint, ExecutionModel.GLCompute))
+        lane = Word(code, self._lane.load())
 
         # A lane that is not active gives any value, but has no bit in a ballot. A ballot's word
         # has no bit for the lane before its first, so a chain ends at every 32 lanes.
         adjoins = (self._shuffle(position, lane - 1) + length).equals(Word(code, position))
         willing = self._ballot(is_willing, lane)
-        links = (self._ballot(adjoins, lane) & willing & (willing << 1)) >> (lane & 31)
+        following = self._ballot(adjoins, lane) & willing
+        linked = following & (willing << 1)  # The lane before is willing too.
+        links = linked >> (lane & 31)  # This lane's bit first.
         leads = (links & 1).equals(0)
 
         needed = math.ceil((4 - math.gcd(span.alignment, length)) / length)
@@ -149,7 +157,7 @@ class _Merger:
 
         followers = (links >> 1) & 1 if needed == 1 else self._trailing_ones(links >> 1)
         reach = (followers + 1) * length
-        self._combiner.write_unaligned(span, memory, position, words, reach, leads)
+        self._combiner.write_unaligned(span, memory, position, words, reach=reach, leads=leads)
 
     def _shuffle(self, value: int, lane: Word) -> Word:
         code, scope = self._code, self._code.number(Scope.Subgroup)

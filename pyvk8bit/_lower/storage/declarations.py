@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterator
 from ..._reflect import interface
 from ..._reflect.uses import block_name
 from ..._spirv.builder import Builder
+from ..._spirv.draft import Draft
 from ..._spirv.ir import Instruction
 from ..._spirv.layout import Layout
 from ..._spirv.module import Variable
@@ -32,7 +33,7 @@ def make_views(code: Builder, plan: Plan, layout: Layout, packing: Packing) -> d
     variables = plan.worded.keys() & module.variables.keys()
     used = {id for inst in module.defuse.users(variables) for id in inst.ids()} & variables
     views: dict[int, View] = {}
-    for holders in _groups(code, list(by_binding.values())):
+    for holders in _groups(code, list(by_binding.values()), used):
         first = holders[0]
         features = frozenset[str]().union(*(plan.worded[holder.id] for holder in holders))
         view: View
@@ -49,29 +50,40 @@ def make_views(code: Builder, plan: Plan, layout: Layout, packing: Packing) -> d
     return views
 
 
-def _groups(code: Builder, bindings: list[list[Variable]]) -> Iterator[list[Variable]]:
-    """The variables of a binding become one, unless that would cost a stage its NonWritable."""
-    module = code.module
-    if len({entry.model for entry in module.entry_points}) == 1:
-        yield from bindings
-        return
-    bodies, stages = module.defuse.bodies, dict[int, set[int]]()
-    for function, models in module.stages().items():
-        for id in {id for inst in bodies[function] for id in inst.ids()} & module.variables.keys():
-            stages.setdefault(id, set()).update(models)
+def _groups(
+    code: Builder, bindings: list[list[Variable]], used: set[int]
+) -> Iterator[list[Variable]]:
+    """A binding's variables become one, unless that would cost an entry point its NonWritable."""
+    module, entries = code.module, None
     for holders in bindings:
-        readers = [v for v in holders if module.all_members_have(v, Decoration.NonWritable)]
-        writers = [v for v in holders if v not in readers]
-        reading, writing = (
-            {model for holder in group for model in stages.get(holder.id, ())}
-            for group in (readers, writers)
-        )
-        if writing and not reading <= writing:
-            for holder in holders:
-                code.decorate(holder.id, Decoration.Aliased)
-            yield from (readers, writers)
-        else:
-            yield holders
+        readers, writers = list[Variable](), list[Variable]()
+        for holder in holders:
+            is_reader = module.all_members_have(holder, Decoration.NonWritable)
+            (readers if is_reader else writers).append(holder)
+        if readers and any(holder.id in used for holder in writers):
+            entries = entries or _entries_by_variable(module)
+            reading = {entry for holder in readers for entry in entries[holder.id]}
+            writing = {entry for holder in writers for entry in entries[holder.id]}
+            if not reading <= writing:
+                for holder in holders:
+                    code.decorate(holder.id, Decoration.Aliased)
+                yield from (readers, writers)
+                continue
+        yield holders
+
+
+def _entries_by_variable(module: Draft) -> dict[int, set[int]]:
+    """The functions of the entry points that use each."""
+    entries: dict[int, set[int]] = {id: set() for id in module.variables}
+    named = {
+        function: {id for inst in body for id in inst.ids() if id in entries}
+        for function, body in module.defuse.bodies.items()
+    }
+    for entry in module.entry_points:
+        for function in module.reachable(entry.function):
+            for id in named[function]:
+                entries[id].add(entry.function)
+    return entries
 
 
 def _check_offsets(code: Builder, view: View) -> None:

@@ -134,16 +134,19 @@ class AccessPaths:
         if len(path.steps) > MAX_STEPS and not path.choices:  # It keeps a run of chains linear.
             self.bases.add(base)
             path = path._replace(base=base, base_alignment=path.alignment, steps=(), constant=0)
-        if path.view.rank and any(
-            Decoration.NonUniform in module.decorated(id) for id in (inst.id, *indices)
-        ):
-            path = path._replace(descriptor=path.descriptor._replace(non_uniform=True))
         if any(self._code.type_of(index).op != Op.TypeInt for index in indices):
             raise self._code.invalid(inst, "an index that is no integer")
         if inst.op in STRIDING_CHAINS:
             path = self._advanced(path, path.placed, indices.pop(0), self.stride_of(base, inst))
         for index in indices:
             path = self._into(inst, path, index)
+        is_marked = path.view.rank and any(
+            Decoration.NonUniform in module.decorated(id) for id in (inst.id, *indices)
+        )
+        if is_marked and not (
+            path.descriptor.indices and path.descriptor.is_one_buffer(self._code)
+        ):
+            path = path._replace(descriptor=path.descriptor._replace(non_uniform=True))
         if module.types[inst.type].pointee != path.placed.type.id:
             raise self._code.invalid(inst, "the wrong result type")
         return path

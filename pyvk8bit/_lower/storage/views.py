@@ -13,7 +13,7 @@ from ..._spirv.layout import Layout, Placed
 from ..._spirv.module import IdOrMember, Variable
 from ..._spirv.types import ARRAYS, Type
 from ..._tables.spirv import Decoration, Op, StorageClass
-from ..alias import is_restricted
+from .. import alias
 from ..obstacle import require_known_decorations
 from ..word import Word
 from .packing import Packing, length_as_word
@@ -56,20 +56,16 @@ class View:
         self.code, self.holders, self.storage = code, holders, holders[0].storage
         self.features = frozenset(features)
         """What the target would need for this memory to stay as it was."""
-        module, found = code.module, set[int]()
+        module, targets = code.module, list[IdOrMember]()
         for holder in holders:
-            targets: list[IdOrMember] = [holder.id]
-            for type in holder.type.within():
-                members = range(len(type.parts)) if type.op == Op.TypeStruct else ()
-                targets += (type.id, *((type.id, index) for index in members))
-            for target in filter(module.decorations.__contains__, targets):
-                found.update(module.decorations[target])
-                if not found <= _UNDERSTOOD:
-                    require_known_decorations(
-                        module, target, _UNDERSTOOD, block_name(module, holder), features
-                    )
+            for target in (holder.id, *alias.annotated_within(module, holder.type)):
+                if not module.decorated(target).keys() <= _UNDERSTOOD:
+                    name = block_name(module, holder)
+                    require_known_decorations(module, target, _UNDERSTOOD, name, self.features)
+                targets.append(target)
+        found = {decoration for target in targets for decoration in module.decorated(target)}
         self.qualifiers = tuple(name for name in _CONTAGIOUS if name in found)
-        self.is_ordered = Decoration.Coherent in found or Decoration.Volatile in found
+        self.is_ordered = alias.is_ordered(module, targets)
         """Whether each access must happen just where it stands."""
 
     def index_as_word(self, index: int) -> int:
@@ -139,6 +135,9 @@ class SharedView(View):
 class BlockView(View):
     """The variables on one binding. The array of words takes over the first one's id."""
 
+    _block: Type
+    """The one that declare() makes."""
+
     def __init__(
         self,
         code: Builder,
@@ -161,7 +160,7 @@ class BlockView(View):
             module.all_members_have(holder, Decoration.NonWritable) for holder in self._used
         )
         self._is_restricted = Decoration.Aliased not in self.qualifiers and all(
-            is_restricted(module, holder) for holder in self._used
+            alias.is_restricted(module, holder) for holder in self._used
         )
         self._unit = 16 if self.storage == StorageClass.Uniform and not self.is_buffer else 4
         self._start = 0
@@ -169,6 +168,10 @@ class BlockView(View):
             self._start = min(offset for offset, _ in layout.members(self._blocks[0])) // 4 * 4
         self._variables = {code.uint.id: first.id}
         self._word_pointer = code.pointer(self.storage, code.uint)
+        blocks = [holder.type.without_arrays() for holder in self._used]
+        choose = max if len(module.entry_points) == 1 else min
+        self._least = choose(self.tail(block)[0] for block in blocks)
+        self._contents = set[str]().union(*(interface.contents(module, block) for block in blocks))
 
     def tail(self, block: Type) -> tuple[int, Placed | None]:
         """The array at a block's end with its offset, if its length is not fixed. Else the size."""
@@ -182,10 +185,6 @@ class BlockView(View):
 
     def declare(self) -> None:
         code, module, first = self.code, self.code.module, self.holders[0]
-        blocks = [holder.type.without_arrays() for holder in self._used]
-        choose = max if len(module.entry_points) == 1 else min
-        self._least = choose(self.tail(block)[0] for block in blocks)
-        self._contents = set[str]().union(*(interface.contents(module, block) for block in blocks))
         code.undecorate(first.id, module.decorated(first.id).keys() - _STAYING)
         self._block = self._declare_variable(
             first.id, code.vector(code.uint, self._unit // 4), self._unit

@@ -1,6 +1,7 @@
 """Loads and stores one word, or some of its bytes while other invocations may change the rest."""
 
 from collections.abc import Callable, Hashable
+from functools import cached_property
 from typing import NamedTuple
 
 from ..._spirv import flow
@@ -38,6 +39,11 @@ class Memory(NamedTuple):
     def is_ordered(self) -> bool:
         """Whether the access must happen just where it stands."""
         return self.view.is_ordered or self.operands.is_ordered
+
+    @property
+    def can_be_measured(self) -> bool:
+        """SwiftShader crashes on the length of a descriptor that differs between invocations."""
+        return not self.descriptor.non_uniform
 
 
 def low_bytes(count: int) -> int:
@@ -82,16 +88,15 @@ class Words:
         code, indices = self._code, memory.descriptor.indices
         passed = [index for index in indices if index not in code.module.constants]
         types = [code.type_of(id) for id in (*passed, *arguments)]
-        fixed = tuple(0 if index in passed else index for index in indices)
-
-        def with_indices(chosen: tuple[int, ...]) -> Memory:
-            return memory._replace(descriptor=memory.descriptor._replace(indices=chosen))
+        constants = tuple(None if index in passed else index for index in indices)
 
         def with_parameters(*parameters: int) -> None:
             given = iter(parameters)
-            body(with_indices(tuple(index or next(given) for index in fixed)), *given)
+            own = tuple(next(given) if index is None else index for index in constants)
+            body(memory._replace(descriptor=memory.descriptor._replace(indices=own)), *given)
 
-        key = name, with_indices(fixed), *types
+        without_indices = memory._replace(descriptor=memory.descriptor._replace(indices=()))
+        key = name, without_indices, constants, *types
         if key not in self._functions:
             self._functions[key] = flow.add_function(code, name, types, with_parameters)
         flow.call(code, self._functions[key], *passed, *arguments)
@@ -104,7 +109,7 @@ class Words:
         """
         code = self._code
         takes_effect = code.truth
-        if not memory.descriptor.non_uniform:  # SwiftShader crashes on the length of such a one.
+        if memory.can_be_measured:
             takes_effect = memory.view.holds(position, memory.descriptor)
         if memory.in_fragment:
             is_real = code.emit(Op.LogicalNot, code.boolean, self._is_helper())
@@ -140,10 +145,10 @@ class Words:
             return code.gather([seen, (Word(code, count) + 1).id]), goes_on
 
         first = code.emit(Op.AtomicLoad, code.uint, pointer, scope, order)
-        if memory.descriptor.non_uniform:
-            flow.repeat(code, code.gather([first, code.number(0)]), counted_attempt)
-        else:
+        if memory.can_be_measured:
             flow.repeat(code, first, attempt)
+        else:
+            flow.repeat(code, code.gather([first, code.number(0)]), counted_attempt)
 
     def _scope(self, view: View) -> int:
         if view.storage == StorageClass.Workgroup:
@@ -156,4 +161,11 @@ class Words:
         if Capability.DemoteToHelperInvocation in code.module.capabilities:
             code.add_extension("SPV_EXT_demote_to_helper_invocation")
             return code.emit(Op.IsHelperInvocationEXT, code.boolean)
-        return built_ins.load(code, BuiltIn.HelperInvocation, code.boolean, ExecutionModel.Fragment)
+        return self._helper_flag.load()
+
+    @cached_property
+    def _helper_flag(self) -> built_ins.Input:
+        code = self._code
+        return built_ins.Input(
+            code, BuiltIn.HelperInvocation, code.boolean, ExecutionModel.Fragment
+        )
