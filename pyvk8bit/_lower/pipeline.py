@@ -39,7 +39,7 @@ def lower(reflection: Reflection, target: Target, *, optimize: bool) -> Lowered:
     """Raises Unsupported for an 8-bit feature that must stay. Any other is just kept."""
     module, kept = reflection.module, dict[str, str]()
     while lacking := lacking_features(reflection, target):
-        code = Builder(module, NEW_IDS + NEW_IDS_PER_WORD * len(module.binary.code) // 4)
+        code = _builder(module)
         try:
             return Lowered(_attempt(code, reflection, target, optimize), kept)
         except Obstacle as obstacle:
@@ -54,6 +54,10 @@ def lower(reflection: Reflection, target: Target, *, optimize: bool) -> Lowered:
     return Lowered(module.binary.code, kept)
 
 
+def _builder(module: Module) -> Builder:
+    return Builder(module, NEW_IDS + NEW_IDS_PER_WORD * len(module.binary.code) // 4)
+
+
 def _attempt(code: Builder, reflection: Reflection, target: Target, optimize: bool) -> bytes:
     _refuse_what_is_not_understood(code.module)
     try:
@@ -62,6 +66,8 @@ def _attempt(code: Builder, reflection: Reflection, target: Target, optimize: bo
             refuse_half_arithmetic(code)
         run_passes(code, make_plan(code, reflection, target), target, optimize=optimize)
     except TooLarge:
+        if optimize:
+            return _attempt(_builder(reflection.module), reflection, target, optimize=False)
         what = "SPIR-V's limit on ids" if code.bound >= MAX_BOUND else "the limit on its growth"
         raise Obstacle(
             (), f"it would pass {what}", "Split it, or copy its structs in loops."

@@ -82,6 +82,10 @@ class _Planner:
                     moved.append(holder)
                 else:
                     self._word([holder], missing)
+            # spirv-val allows narrow numbers in a record only with their arithmetic capability.
+            arithmetic = self.lacking.intersection(narrow.arithmetic_features(holder.type.narrow))
+            if arithmetic and holder.storage == StorageClass.ShaderRecordBufferKHR:
+                self._word([holder], arithmetic)
         for kind, feature in narrow.ARITHMETIC.items():
             if feature in self.lacking and narrow.handles_addresses_of(module, kind):
                 self._word(

@@ -20,6 +20,7 @@ from spirv import (
 import pyvk8bit as vk8
 from pyvk8bit._lower import pipeline
 from pyvk8bit._lower.storage import words
+from pyvk8bit._shader import reflection_of
 
 DATA = random.Random(0).randbytes(1 << 16)
 
@@ -185,4 +186,16 @@ def test_structs_that_fan_out_are_refused_after_a_bounded_amount_of_work(monkeyp
     )
     with pytest.raises(vk8.Unsupported, match="limit on its growth"):
         original.lower(NONE)
-    assert sum(each.bound for each in builders) < 40_000
+    assert sum(each.bound for each in builders) < 80_000
+
+
+def test_the_optional_passes_give_way_to_the_limit_on_growth(monkeypatch):
+    original = glsl(tiles(9, "b[i] = a[i];"), env="1.2")
+    unoptimized = original.lower((), optimize=False)
+    added = (
+        reflection_of(unoptimized).module.binary.bound - reflection_of(original).module.binary.bound
+    )
+    assert original.lower(()) != unoptimized
+    monkeypatch.setattr(pipeline, "NEW_IDS", added)
+    monkeypatch.setattr(pipeline, "NEW_IDS_PER_WORD", 0)
+    assert original.lower(()) == unoptimized

@@ -77,6 +77,13 @@ SHADERS = {
     "a cast of a pointer": lambda: slang(CASTS, "-profile", "spirv_1_5"),
     "a cast of a member's address": lambda: slang(MEMBER_CAST, "-profile", "spirv_1_5"),
     "undefined pointers": undefined_values,
+    "a shader record": lambda: glsl(
+        f"""{ARITHMETIC}{extensions("EXT_ray_tracing")}layout(location = 0) rayPayloadInEXT float p;
+        layout(shaderRecordEXT) buffer R {{ uint8_t q; float16_t h; }};
+        void main() {{ p = float(q) * float(h); }}""",
+        stage="rchit",
+        env="1.2",
+    ),
     "a rounding mode": rounded_half,
 }
 
