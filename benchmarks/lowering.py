@@ -8,8 +8,8 @@ from recorded import Work, gpu_times
 from timing import built, show
 
 import pyvk8bit as vk8
-from pyvk8bit._lower.target import Target
-from pyvk8bit._shader import lower
+
+SUBGROUPS = ["VK_SUBGROUP_FEATURE_BALLOT_BIT", "VK_SUBGROUP_FEATURE_SHUFFLE_BIT"]
 
 
 class Pattern(NamedTuple):
@@ -34,7 +34,7 @@ PATTERNS = {
 
 def forms(original: vk8.Shader) -> dict[str, vk8.Shader]:
     """The last is what a GPU with subgroups and no narrow feature would be given."""
-    merging, _ = lower(original, Target.of(())._replace(has_subgroups=True))
+    merging = original.lower(SUBGROUPS)
     found = {
         "original": original,
         "not optimized": original.lower((), optimize=False),

@@ -32,6 +32,7 @@ class Shader(Demanding):
     """Immutable SPIR-V. Reading it needs no Vulkan. Raises FormatError if it is malformed."""
 
     _path: str | None = None
+    _kept: tuple[tuple[str, str], ...] = ()
 
     def __init__(self, data: ReadableBuffer, *, name: str = "shader") -> None:
         """`name` is what messages call it."""
@@ -78,24 +79,33 @@ class Shader(Demanding):
         """Where it keeps 8-bit data, and the feature that each place needs."""
         return self._reflection.uses
 
+    @property
+    def kept(self) -> dict[str, str]:
+        """Of a result of lower(): what had to stay, by Vulkan name, each with the reason."""
+        return dict(self._kept)
+
+    @property
+    def round_up(self) -> dict[tuple[int, int], int]:
+        """Of a lowered shader: the multiple that the range of each (set, binding) must be."""
+        return dict(self._reflection.round_up)
+
     def lower(
         self, available: Feature | GpuInfo | Iterable[str], *, optimize: bool = True
     ) -> Shader:
         """A shader that gives the same bytes, but needs only what is `available`.
 
-        That is 8-bit flags, a GPU, or the Vulkan names of narrow features. Bound ranges must then
-        be rounded up to whole words, or to 16 bytes for uniforms, as Device.run does. Returns
-        this shader if it fits. Raises Unsupported if an 8-bit feature cannot be removed exactly;
-        any other that must stay is left in `also_requires`. With `optimize` false, each access is
-        rewritten alone, with no load shared and no store merged.
+        That is 8-bit flags, a GPU, or Vulkan names. Bound ranges must then be rounded up as
+        `round_up` says, which Device.run does. Returns this shader if it fits. Raises Unsupported
+        if an 8-bit feature cannot be removed exactly; anything else that must stay is in `kept`.
+        With `optimize` false, each access is rewritten alone, with nothing shared or merged.
         """
-        return lower(self, target.Target.of(available), optimize=optimize)[0]
+        return lower(self, target.Target.of(available), optimize=optimize)
 
     def _requirements(self, constants: ConstantValues | None) -> Requirements:
         return self._reflection.requirements(self._reflection.pack(constants))
 
     def __reduce__(self) -> tuple[object, ...]:
-        return _unpickle, (self.code, self._name)
+        return _unpickle, (self.code, self._name, self._kept)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Shader) and self.code == other.code
@@ -108,8 +118,10 @@ class Shader(Demanding):
         return f"<Shader {self._name!r}, {len(self.code)} bytes, requires: {needs}>"
 
 
-def _unpickle(code: bytes, name: str) -> Shader:
-    return Shader(code, name=name)
+def _unpickle(code: bytes, name: str, kept: tuple[tuple[str, str], ...] = ()) -> Shader:
+    shader = Shader(code, name=name)
+    shader._kept = kept
+    return shader
 
 
 def reflection_of(shader: Shader) -> Reflection:
@@ -121,13 +133,10 @@ def path_of(shader: Shader) -> str | None:
     return shader._path
 
 
-def lower(
-    shader: Shader, to: target.Target, *, optimize: bool = True
-) -> tuple[Shader, dict[str, str]]:
-    """Also gives the features that had to stay, each with the reason."""
+def lower(shader: Shader, to: target.Target, *, optimize: bool = True) -> Shader:
     code, kept = pipeline.lower(shader._reflection, to, optimize=optimize)
-    if code == shader.code:
-        return shader, kept
+    if code == shader.code and kept == shader.kept:
+        return shader
     lowered = Shader.__new__(Shader)
-    lowered._code, lowered._name = code, shader._name
-    return lowered, kept
+    lowered._code, lowered._name, lowered._kept = code, shader._name, tuple(kept.items())
+    return lowered

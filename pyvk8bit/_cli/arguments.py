@@ -96,7 +96,7 @@ def parse(argv: list[str], options: Options) -> None:
     sub.add_argument("shaders", metavar="SHADER", nargs="+", help=_SHADERS)
     summary = "the file to write, a folder for several shaders, or - for standard output"
     sub.add_argument("-o", "--output", metavar="OUT", required=True, help=summary)
-    summary = "the narrow features that the target has; with no NAME, it has none"
+    summary = "the target's narrow features, version and subgroup operations; may be none"
     sub.add_argument("--features", metavar="NAME", nargs="*", action="extend", help=summary)
     summary = "rewrite each access alone, with no load shared and no store merged"
     sub.add_argument("--no-optimize", dest="optimize", action="store_false", help=summary)

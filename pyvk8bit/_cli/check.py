@@ -8,6 +8,7 @@ from .._coverage.outcomes import Judge
 from .._coverage.survey import Survey, survey
 from .._errors import ArgumentError, VulkanUnavailable
 from .._lower.target import Target
+from .._reflect.narrow import NARROW
 from .._shader import Shader
 from . import inputs, targets
 from .findings import Findings
@@ -34,7 +35,9 @@ def run(options: Options) -> int:
     judge = Judge(Fleet([entry.info for entry in entries]))
     wanted = list(judge.fleet.targets)
     seconds = (
-        _SECONDS_TO_READ if all(target.has_everything for target in wanted) else _SECONDS_TO_LOWER
+        _SECONDS_TO_READ
+        if all(len(target.features) == len(NARROW) for target in wanted)
+        else _SECONDS_TO_LOWER
     )
     shaders = [
         s

@@ -8,7 +8,9 @@ from .._commands import lower_command
 from .._coverage.fleet import members
 from .._coverage.outcomes import UNKNOWN_REMEDY, Blocker, Outcome, Share, blockers, remedy
 from .._coverage.survey import Survey
-from .._reflect.notes import NEWER_VERSIONS
+from .._lower.target import SPIRV_OF
+from .._reflect.notes import SLOW_HALVES
+from .._vulkan.info import has
 from .targets import Entry
 
 
@@ -39,18 +41,21 @@ def fix(shader: Survey, outcome: Outcome, entry: Entry) -> str | None:
     """The command that lowers the shader for that GPU, if it would then be met."""
     if not outcome.is_fixed_by_lowering:
         return None
-    return lower_command(
-        shader.path, ["--features"] if outcome.needs_every_step else entry.as_options()
-    )
+    if shader.removable.issuperset(outcome.verdict.missing):
+        return lower_command(shader.path, entry.as_options())
+    # It lacks something more, such as a layout that words do not need, so all must become words.
+    versions = [name for name in SPIRV_OF if has(entry.info, name)]
+    is_too_new = not SPIRV_OF.keys().isdisjoint(outcome.verdict.missing)
+    return lower_command(shader.path, ["--features", *(versions[-1:] if is_too_new else ())])
 
 
 def advice(shader: Survey, outcome: Outcome) -> Iterator[str]:
-    """For what lowering alone does not fix."""
+    """For what lowering alone does not fix, or fixes badly."""
     left = outcome.lowered.missing
     if outcome.verdict.met is None and not left:
         yield UNKNOWN_REMEDY
-    lowering_helps = bool(set(outcome.verdict.missing) - set(left))
-    if outcome.can_rebuild and NEWER_VERSIONS.issuperset(left):
-        yield f"{shader.rebuild}{', then lower it' * lowering_helps}."
-    else:
-        yield from dict.fromkeys(remedy(name, shader, outcome) for name in left)
+    yield from dict.fromkeys(remedy(name, shader, outcome) for name in left)
+    if shader.has_half_arithmetic and "shaderFloat16" in set(outcome.verdict.lacks).difference(
+        left
+    ):
+        yield SLOW_HALVES

@@ -33,12 +33,15 @@ class Result(NamedTuple):
 def _lower(target: Target, optimize: bool, path: str) -> Result | tuple[Unsupported]:
     shader = Shader.load(path)
     try:
-        lowered, kept = lower(shader, target, optimize=optimize)
+        lowered = lower(shader, target, optimize=optimize)
     except Unsupported as refusal:
         return (refusal,)
     before, after = reflection_of(shader), reflection_of(lowered)
-    dropped = in_order(before.narrow_features - after.narrow_features)
-    return Result(lowered.code, after.requirements(), dropped, kept, rounding_for(after, before))
+    needed = [{need[0] for need in each.requirements().needs} for each in (before, after)]
+    dropped = in_order(needed[0] - needed[1])
+    return Result(
+        lowered.code, after.requirements(), dropped, lowered.kept, rounding_for(after, before)
+    )
 
 
 def run(options: Options) -> int:
@@ -50,7 +53,7 @@ def run(options: Options) -> int:
     if faults.messages:
         return CANNOT_TELL  # A shader for only some of the targets would look like a success.
     fleet = Fleet([entry.info for entry in entries])
-    target = Target.shared_by(fleet.targets) if by_gpus else Target.of(options.features or ())
+    target = Target.shared_by(fleet.infos) if by_gpus else Target.of(options.features or ())
     is_many = len(options.shaders) > 1 or os.path.isdir(options.shaders[0])
     outputs = _outputs(options.output, inputs.shader_files(options.shaders, faults), is_many)
     inputs.refuse_to_overwrite(

@@ -48,7 +48,7 @@ class Fleet:
 
     @cached_property
     def targets(self) -> dict[Target, int]:
-        return self.partition(Target.of)
+        return self.partition(Target.class_of)
 
     def judge(self, required: Requirements) -> Groups:
         if required not in self._groups:

@@ -4,8 +4,6 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from .._commands import ASK_FOR_REPORT
-from .._reflect.narrow import NARROW
-from .._reflect.notes import NEWER_VERSIONS
 from .._vulkan.limits import LIMITS
 from .._vulkan.requirements import UNDECLARED, Verdict
 from .fleet import Fleet
@@ -22,24 +20,16 @@ class Outcome(NamedTuple):
     lowered: Verdict
     """Once it is lowered as far as can be done. That is `verdict` if lowering does not apply."""
     reasons: dict[str, str]
-    """Why a narrow feature cannot be removed."""
-    can_rebuild: bool = False
-    """Whether building for Vulkan 1.1 would remove the need for a newer version."""
+    """Why something cannot be removed."""
 
     @property
     def is_fixed_by_lowering(self) -> bool:
         return bool(self.lowered.met) and not self.verdict.met
 
-    @property
-    def needs_every_step(self) -> bool:
-        """Whether it lacks more than narrow features, such as a layout that words do not need."""
-        return not set(NARROW).issuperset(self.verdict.missing)
-
 
 class Judge:
     def __init__(self, fleet: Fleet) -> None:
         self.fleet = fleet
-        self._at_least_1_1 = fleet.partition(lambda info: info.api_version >= (1, 1)).get(True, 0)
 
     def outcomes(self, shader: Survey) -> list[Outcome]:
         fleet, found = self.fleet, []
@@ -50,23 +40,16 @@ class Judge:
                 continue
             for lowered, reasons, theirs in after:
                 if both := gpus & theirs:
-                    outcome = Outcome(both, verdict, lowered or verdict, reasons)
-                    if shader.rebuild and NEWER_VERSIONS.intersection(verdict.lacks):
-                        found.append(
-                            outcome._replace(gpus=both & self._at_least_1_1, can_rebuild=True)
-                        )
-                        both &= ~self._at_least_1_1
-                    found.append(outcome._replace(gpus=both))
-        return [outcome for outcome in found if outcome.gpus]
+                    found.append(Outcome(both, verdict, lowered or verdict, reasons))
+        return found
 
     def _after_lowering(
         self, shader: Survey
     ) -> Iterator[tuple[Verdict | None, dict[str, str], int]]:
         by_lowering: dict[int, tuple[Lowering | None, int]] = {}
-        for target, gpus in self.fleet.targets.items() if shader.lowerings else ():
-            lowering = shader.lowering_for(target)
+        for lowering, gpus in zip(shader.lowerings, self.fleet.targets.values(), strict=True):
             by_lowering[id(lowering)] = lowering, by_lowering.get(id(lowering), (None, 0))[1] | gpus
-        for lowering, gpus in by_lowering.values() or [(None, self.fleet.all)]:
+        for lowering, gpus in by_lowering.values():
             if lowering and lowering.requirements:
                 for verdict, theirs in self.fleet.judge(lowering.requirements).items():
                     yield verdict, lowering.reasons, gpus & theirs
@@ -86,8 +69,6 @@ def remedy(name: str, shader: Survey, outcome: Outcome) -> str:
         return UNKNOWN_REMEDY
     if name in outcome.reasons:
         return f"Lowering cannot remove {name}: {outcome.reasons[name]}"
-    if name in NEWER_VERSIONS and outcome.can_rebuild:
-        return f"{shader.rebuild}."
     if name.startswith(UNDECLARED):
         return "The module is not valid: spirv-val says where. Build it again."
     if name in LIMITS:
@@ -139,7 +120,7 @@ def blockers(results: Iterable[tuple[Survey, list[Outcome]]]) -> list[Blocker]:
             for name in outcome.lowered.missing:
                 key = name, name not in outcome.lowered.lacks
                 known = found.get(key) or Blocker(*key, 0, {}, remedy(name, shader, outcome))
-                if outcome.can_rebuild and name in NEWER_VERSIONS:
+                if name in outcome.reasons and outcome.gpus.bit_count() > known.gpus.bit_count():
                     known = known._replace(remedy=remedy(name, shader, outcome))
                 known.shaders[shader.path] = None
                 found[key] = known._replace(gpus=known.gpus | outcome.gpus)

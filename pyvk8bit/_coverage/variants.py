@@ -6,11 +6,12 @@ from typing import NamedTuple
 from .._errors import Unsupported
 from .._lower.target import Target
 from .._reflect import interface, markers
+from .._reflect.narrow import NARROW
 from .._reflect.reflection import Reflection
 from .._shader import Shader, lower, reflection_of
 from .._tables.spirv import ExecutionModel, StorageClass
 from .._vulkan.requirements import Requirements
-from .survey import PLAIN
+from .survey import PLAIN, with_own_version
 
 
 class Rounding(NamedTuple):
@@ -34,20 +35,14 @@ class Variant(NamedTuple):
 
 
 def rounding_for(lowered: Reflection, original: Reflection) -> Rounding:
-    module, bindings, classes = lowered.module, {}, set()
-    for variable in module.variables.values():
-        if markers.original_size(module, variable.type.without_arrays()) is not None:
-            classes.add(variable.storage)
-            if slot := interface.slot(module, variable):
-                bindings[slot] = 4 if module.is_storage_buffer(variable) else 16
+    module = lowered.module
+    classes = {variable.storage for variable in markers.lowered_variables(module)}
     had, has = (
         any(each.type.narrow for each in r.module.references()) for r in (original, lowered)
     )
     addresses = (had and not has) or StorageClass.ShaderRecordBufferKHR in classes
     constants = sorted(markers.original_constants(module))
-    return Rounding(
-        dict(sorted(bindings.items())), StorageClass.PushConstant in classes, addresses, constants
-    )
+    return Rounding(lowered.round_up, StorageClass.PushConstant in classes, addresses, constants)
 
 
 def _as_it_matters(reflection: Reflection, target: Target) -> Target:
@@ -58,8 +53,11 @@ def _as_it_matters(reflection: Reflection, target: Target) -> Target:
     )
     is_compute = any(entry.model == ExecutionModel.GLCompute for entry in module.entry_points)
     memory = target.shared_memory if has_shared else PLAIN.shared_memory
-    return Target(
-        target.features & reflection.narrow_features, memory, target.has_subgroups and is_compute
+    target = with_own_version(reflection, target)
+    return target._replace(
+        features=target.features & reflection.narrow_features,
+        shared_memory=memory,
+        has_subgroups=target.has_subgroups and is_compute,
     )
 
 
@@ -69,19 +67,31 @@ def variants(shader: Shader, targets: Iterable[Target]) -> tuple[list[Variant], 
     wanted = {_as_it_matters(original, target) for target in targets} - {PLAIN}
     ranked = sorted(
         wanted,
-        key=lambda t: (len(t.features), t.has_subgroups, t.shared_memory, sorted(t.features)),
+        key=lambda t: (
+            len(t.features),
+            t.spirv,
+            t.has_spirv_1_4,
+            t.has_subgroups,
+            t.has_shuffle,
+            t.shared_memory,
+            sorted(t.features),
+        ),
         reverse=True,
     )
     for target in [*ranked, PLAIN]:
         try:
-            lowered, kept = lower(shader, target)
+            lowered = lower(shader, target)
         except Unsupported as refusal:
             remarks = [str(refusal)]
         else:
             if target is PLAIN and lowered != shader:
                 found.pop(lowered, None)  # It goes last.
             found[lowered] = None
-            remarks = [f"{original.module.name} keeps {name}: {why}" for name, why in kept.items()]
+            remarks = [
+                f"{original.module.name} keeps {name}: {why}"
+                for name, why in lowered.kept.items()
+                if name in NARROW
+            ]
     reflections = map(reflection_of, found)
     return [
         Variant(

@@ -256,7 +256,9 @@ class _Splitter:
         elif type.op == Op.TypeArray and (
             self._count_leaves(type) > MAX_UNROLLED or code.bound - self.first_id > MAX_UNROLLED_IDS
         ):
-            self._copy_in_loop(culprit, target, source)
+            flow.for_each_element(
+                code, type, lambda at: self._copy(culprit, target.into(at), source.into(at))
+            )
         elif type.op == Op.TypeStruct:
             for member in range(len(type.parts)):
                 index = code.number(member)
@@ -265,18 +267,6 @@ class _Splitter:
             count = code.constants.fixed(type.length) if type.length else type.count
             for index in map(code.number, range(count or 0)):
                 self._copy(culprit, target.into(index), source.into(index))
-
-    def _copy_in_loop(self, culprit: Instruction, target: _Path, source: _Path) -> None:
-        code, length = self.code, source.type.length
-        if code.type_of(length).width != 32:
-            length = code.emit(Op.UConvert, code.uint, length)
-
-        def body(index: int) -> tuple[int, int]:
-            self._copy(culprit, target.into(index), source.into(index))
-            following = code.compute(Op.IAdd, index, 1)
-            return following, code.emit(Op.ULessThan, code.boolean, following, length)
-
-        flow.repeat(code, code.number(0), body)
 
     def _leaf(self, op: int, path: _Path) -> tuple[int, ...]:
         """The pointer and the memory operands."""

@@ -75,6 +75,8 @@ _ANY_EFFECTS = Effects(_ANYWHERE, _ANYWHERE)
 
 def binding_of(module: Module, variable: Variable) -> Hashable:
     """Variables with the same one are sure to be the same memory, and can become one variable."""
+    if variable.storage == StorageClass.Workgroup and module.is_block(variable):
+        return "shared blocks", variable.id if variable.type.op in ARRAYS else None
     if not (place := slot(module, variable)):
         return variable.id
     type, lengths = variable.type, []

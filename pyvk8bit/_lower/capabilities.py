@@ -21,7 +21,11 @@ def declare(code: Builder, plan: Plan) -> None:
             left, "a pointer type that refers to narrow data is left", "Run spirv-opt -O first."
         )
     declared = narrow.with_implied(module.capabilities)
-    drop(code, [number for number in declared if narrow.features_of([number]) & plan.lacking])
+    going = [number for number in declared if narrow.features_of([number]) & plan.lacking]
+    going += (
+        n for width, n in _SHARED_BLOCKS.items() if narrow.SHARED_ACCESS[width] in plan.lacking
+    )
+    drop(code, going)
     for width in sorted(narrow.widths_of(plan.lacking)):
         for capability in _storage_capabilities(module, width):
             add(code, capability)
@@ -71,6 +75,8 @@ def drop(code: Builder, capabilities: list[int]) -> None:
     for capability in implied:
         if capability not in going:
             add(code, capability)
+    if Capability.VariablePointersStorageBuffer in capabilities and module.version < (1, 3):
+        code.add_extension("SPV_KHR_storage_buffer_storage_class")  # Theirs stood in for it.
     orphans = {name for number in capabilities for name in _prerequisite(number)[1]}
     orphans -= {name for number in module.capabilities for name in _prerequisite(number)[1]}
-    module.extensions = [name for name in module.extensions if name not in orphans]
+    code.remove_extensions(*orphans)

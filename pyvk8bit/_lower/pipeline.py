@@ -6,22 +6,36 @@ from typing import NamedTuple
 from .._errors import CannotLower
 from .._reflect import narrow
 from .._reflect.reflection import Reflection
+from .._reflect.uses import block_name
 from .._spirv.binary import MAX_BOUND
 from .._spirv.builder import Builder, TooLarge
 from .._spirv.ir import names_of
 from .._spirv.layout import UnknownLength
 from .._spirv.module import Module
-from .._spirv.types import HALF
+from .._spirv.types import OF_WIDTH
 from .._tables.spirv import Capability, ExecutionMode
+from .._tables.vulkan import CAPABILITIES, SPIRV_EXTENSIONS
 from .._text import printable
 from .._vulkan.feature import BY_NAME
-from . import aggregates, capabilities, dots, move, prune, rounding, storage, widen
+from . import (
+    aggregates,
+    capabilities,
+    dots,
+    hints,
+    move,
+    prune,
+    rounding,
+    storage,
+    unused,
+    version,
+    widen,
+)
 from .combine import loads, stores, subgroups
 from .combine.addresses import Addresses
 from .obstacle import Obstacle
 from .plan import Plan, lacking_features, make_plan
 from .target import Target
-from .widen.refusals import refuse_half_arithmetic
+from .widen.refusals import check_float_controls
 
 # How many ids lowering may add: so many, and so many more for each word of the module.
 NEW_IDS, NEW_IDS_PER_WORD = 30_000, 2
@@ -32,39 +46,54 @@ _REFUSED_CAPABILITIES = (Capability.UntypedPointersKHR, Capability.DescriptorHea
 class Lowered(NamedTuple):
     code: bytes
     kept: dict[str, str]
-    """The features that the target lacks but that had to stay, each with the reason."""
+    """By Vulkan name, what the target lacks but had to stay, each with the reason."""
 
 
 def lower(reflection: Reflection, target: Target, *, optimize: bool) -> Lowered:
-    """Raises Unsupported for an 8-bit feature that must stay. Any other is just kept."""
+    """Raises Unsupported for an 8-bit feature that must stay. Anything else is just kept."""
     module, kept = reflection.module, dict[str, str]()
-    while lacking := lacking_features(reflection, target):
+    while lacking := removable(reflection, target):
         code = _builder(module)
         try:
-            return Lowered(_attempt(code, reflection, target, optimize), kept)
+            lowered = _attempt(code, reflection, target, optimize)
+            return lowered._replace(kept=kept | lowered.kept)
         except Obstacle as obstacle:
-            blamed = (obstacle.features & lacking) or lacking
+            features = lacking_features(reflection, target)
+            blamed = (obstacle.features & lacking) or features or lacking
             reason = printable(obstacle.explain(code.module))
         if ours := narrow.in_order(blamed & BY_NAME.keys()):
             start = f"Cannot lower {module.name} to run without {', '.join(ours)}"
             raise CannotLower(f"{start}: {reason}", ours, reason)
         blamed = frozenset(narrow.closed(set(blamed)) & lacking)
         kept |= dict.fromkeys(narrow.in_order(blamed), reason)
-        target = target._replace(features=target.features | blamed)
+        target = target.granting(blamed)
     return Lowered(module.binary.code, kept)
+
+
+def removable(reflection: Reflection, target: Target) -> frozenset[str]:
+    """The Vulkan names of what lowering would try to take out."""
+    module = reflection.module
+    names = {*lacking_features(reflection, target), *version.unwanted(module, target)}
+    if target.unwanted:
+        needs = [SPIRV_EXTENSIONS[name] for name in hints.unwanted(module, target)]
+        needs += (CAPABILITIES[number][2] for number in unused.unwanted(module, target))
+        names.update(need[0] for need in needs if need in target.unwanted)
+    return frozenset(names)
 
 
 def _builder(module: Module) -> Builder:
     return Builder(module, NEW_IDS + NEW_IDS_PER_WORD * len(module.binary.code) // 4)
 
 
-def _attempt(code: Builder, reflection: Reflection, target: Target, optimize: bool) -> bytes:
+def _attempt(code: Builder, reflection: Reflection, target: Target, optimize: bool) -> Lowered:
     _refuse_what_is_not_understood(code.module)
     try:
         prune.unreachable_functions(code)
-        if narrow.ARITHMETIC[HALF] in lacking_features(reflection, target):
-            refuse_half_arithmetic(code)
-        run_passes(code, make_plan(code, reflection, target), target, optimize=optimize)
+        hints.remove(code, target)
+        if lacking_features(reflection, target):
+            run_passes(code, make_plan(code, reflection, target), target, optimize=optimize)
+        unused.remove(code, target)
+        kept = version.rewrite(code, target)
     except TooLarge:
         if optimize:
             return _attempt(_builder(reflection.module), reflection, target, optimize=False)
@@ -75,10 +104,16 @@ def _attempt(code: Builder, reflection: Reflection, target: Target, optimize: bo
     except UnknownLength:
         cause = "the length of an array cannot be worked out"
         raise Obstacle((), cause, "Freeze its specialization constants with spirv-opt.") from None
-    return code.write()
+    is_unchanged = (
+        kept.keys() == removable(reflection, target)
+        and code.module.version == reflection.module.version
+    )
+    return Lowered(reflection.module.binary.code if is_unchanged else code.write(), kept)
 
 
 def run_passes(code: Builder, plan: Plan, target: Target, *, optimize: bool) -> None:
+    if plan.has_half_arithmetic:
+        check_float_controls(code)
     prune.copies_of_null_pointers(code)
     move.to_storage_class(code, plan.moved)
     dots.expand(code, plan)
@@ -111,5 +146,11 @@ def _refuse_what_is_not_understood(module: Module) -> None:
     for mode in (inst.operands[1] for inst in module.modes if inst.operands[1:]):
         if mode in _REFUSED_MODES or mode not in mode_names:
             found.append(f"the execution mode {mode_names.get(mode, mode)}")
+    for variable in module.variables.values():
+        if variable.storage in narrow.STAGE_INTERFACE and variable.type.narrow & OF_WIDTH[8]:
+            cause = (
+                f"{block_name(module, variable)} is an 8-bit input or output, which no GPU allows"
+            )
+            raise Obstacle((), cause, "Widen it to 32 bits.")
     if found:
         raise Obstacle((), f"it uses {found[0]}", "Compile without that.")

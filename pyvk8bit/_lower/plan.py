@@ -35,12 +35,17 @@ class Plan(NamedTuple):
     worded: dict[int, frozenset[str]]
     """The variables and reference types that become words, each with the features that force it."""
     widened: int
-    """The kinds of number that become 32-bit integers."""
+    """The kinds of number that become 32 bits wide."""
+    has_half_arithmetic: bool = False
+    """Whether halves are among those, and are computed with."""
 
 
 def lacking_features(reflection: Reflection, target: Target) -> frozenset[str]:
     """A feature that is used but not declared goes too, since that fixes the module."""
+    blocks = narrow.shared_blocks(reflection.module)
+    views = {name for block in blocks for name in narrow.shared_access_features(block)}
     lacking = reflection.narrow_features - target.features
+    lacking |= {name for name in views if (name,) in target.unwanted}
     return (
         lacking | {narrow.ARITHMETIC[INT8]}
         if reflection.context().undeclared_kinds & INT8
@@ -86,6 +91,9 @@ class _Planner:
             arithmetic = self.lacking.intersection(narrow.arithmetic_features(holder.type.narrow))
             if arithmetic and holder.storage == StorageClass.ShaderRecordBufferKHR:
                 self._word([holder], arithmetic)
+        for block in narrow.shared_blocks(module):
+            if missing := narrow.shared_access_features(block) & self.lacking:
+                self._word([block], missing)
         for kind, feature in narrow.ARITHMETIC.items():
             if feature in self.lacking and narrow.handles_addresses_of(module, kind):
                 self._word(
@@ -94,20 +102,24 @@ class _Planner:
                 )
             if feature in self.lacking and narrow.computes_with(module, kind):
                 widened |= kind
+        has_half_arithmetic = bool(widened & HALF) and narrow.has_half_arithmetic(module)
+        if has_half_arithmetic:
+            widened |= _CARRIERS[HALF] & self.barred
         if (widened | self._worded_kinds()) & self.barred & HALF:
             self._word(self._holders_of_moved_halves(), self._blame(HALF))
         widened |= (self._worded_kinds() | self._kinds_without_capability()) & self.barred
         self._pack_shared_memory(widened)
         widened |= self._worded_kinds() & self.barred
-        return Plan(
-            self.lacking, [v for v in moved if v.id not in self.worded], self.worded, widened
-        )
+        moved = [holder for holder in moved if holder.id not in self.worded]
+        return Plan(self.lacking, moved, self.worded, widened, has_half_arithmetic)
 
     @cached_property
     def _users(self) -> dict[int, set[int]]:
         """For each variable, the opcodes that take a pointer into it."""
         defuse, found = self.code.module.defuse, {id: set[int]() for id in self.module.variables}
-        buffers = {id for id, v in self.module.variables.items() if v.storage in narrow.ACCESS}
+        buffers = {
+            id for id, v in self.module.variables.items() if narrow.has_fixed_layout(self.module, v)
+        }
         pointers = {id for id, roots in defuse.roots.items() if not buffers.isdisjoint(roots)}
         for inst in defuse.users(pointers):
             for pointer in pointers.intersection(inst.ids()):
@@ -183,9 +195,7 @@ class _Planner:
         """
         module, defuse, types = self.module, self.code.module.defuse, self.code.value_types
         kept = (holder for holder in self.holders.values() if holder.id not in self.worded)
-        if not any(
-            holder.type.narrow & HALF and holder.storage in narrow.ACCESS for holder in kept
-        ):
+        if not any(map(self._holds_halves, kept)):
             return
         values = {
             inst.id: inst
@@ -203,8 +213,14 @@ class _Planner:
         for pointer in sorted(pointers):
             for id in sorted(defuse.roots.get(pointer, ())) or [types.get(pointer, 0)]:
                 holder = self.holders.get(id)
-                if holder and holder.type.narrow & HALF and holder.storage in narrow.ACCESS:
+                if holder and self._holds_halves(holder):
                     yield holder
+
+    def _holds_halves(self, holder: Variable) -> bool:
+        """In memory that can become words."""
+        is_staged = holder.storage in narrow.STAGE_INTERFACE
+        has_layout = narrow.has_fixed_layout(self.module, holder) and not is_staged
+        return has_layout and bool(holder.type.narrow & HALF)
 
     def _pack_shared_memory(self, widened: int) -> None:
         """Widening is quicker, but only where the result is sure to fit."""

@@ -9,7 +9,7 @@ An OpArrayLength named `words_in_range` only keeps a store within the range, and
 import re
 from collections.abc import Iterable
 
-from .._spirv.module import Module
+from .._spirv.module import Module, Variable
 from .._spirv.types import Type
 
 BOUNDS_CHECK = "words_in_range"
@@ -35,6 +35,11 @@ def original_size(module: Module, block: Type) -> int | None:
     """None for a block that was not lowered."""
     match = _SIZE.fullmatch(module.name_of((block.id, 0)))
     return int(match[1]) if match and block.parts else None
+
+
+def lowered_variables(module: Module) -> list[Variable]:
+    variables = module.variables.values()
+    return [v for v in variables if original_size(module, v.type.without_arrays()) is not None]
 
 
 def original_contents(module: Module, lowered: Type) -> set[str]:

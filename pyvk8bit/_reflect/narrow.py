@@ -1,8 +1,9 @@
 """The narrow features: which capability stands for each, and which of them a module needs."""
 
 from collections.abc import Iterable
+from itertools import chain
 
-from .._spirv.ir import ACCESS_CHAINS
+from .._spirv.ir import ACCESS_CHAINS, EXTENDED, ops_of_class
 from .._spirv.module import Module, Variable
 from .._spirv.types import HALF, INT8, INT16, OF_WIDTH
 from .._tables.spirv import Capability, Op, StorageClass
@@ -12,6 +13,8 @@ DOT_PRODUCT = "shaderIntegerDotProduct"
 BUFFER_ACCESS = {8: "storageBuffer8BitAccess", 16: "storageBuffer16BitAccess"}
 UNIFORM_ACCESS = {8: "uniformAndStorageBuffer8BitAccess", 16: "uniformAndStorageBuffer16BitAccess"}
 PUSH_ACCESS = {8: "storagePushConstant8", 16: "storagePushConstant16"}
+SHARED_ACCESS = {width: f"workgroupMemoryExplicitLayout{width}BitAccess" for width in (8, 16)}
+"""For blocks of shared memory. These are not among the narrow features."""
 ARITHMETIC = {INT8: "shaderInt8", INT16: "shaderInt16", HALF: "shaderFloat16"}
 """By kind of number."""
 ACCESS = {
@@ -37,7 +40,7 @@ CAPABILITY = {
 NARROW = tuple(CAPABILITY)
 _WIDTHS = {
     name: width
-    for by_width in (BUFFER_ACCESS, UNIFORM_ACCESS, PUSH_ACCESS)
+    for by_width in (BUFFER_ACCESS, UNIFORM_ACCESS, PUSH_ACCESS, SHARED_ACCESS)
     for width, name in by_width.items()
 } | {ARITHMETIC[INT8]: 8, ARITHMETIC[INT16]: 16, ARITHMETIC[HALF]: 16}
 STAGE_INTERFACE = (StorageClass.Input, StorageClass.Output)
@@ -57,6 +60,9 @@ STORING = {
 }
 _OLDER_WAYS = {INT16: "SPV_AMD_gpu_shader_int16", HALF: "SPV_AMD_gpu_shader_half_float"}
 _LOADABLE = (Op.TypeInt, Op.TypeFloat, Op.TypeVector, Op.TypeMatrix)
+_COMPUTING = (ops_of_class("Arithmetic", "Relational_and_Logical") - {Op.Select}) | EXTENDED
+_COMPUTING |= {Op.Transpose, Op.GroupNonUniformAllEqual, Op.GroupNonUniformFAdd}
+_COMPUTING |= {Op.GroupNonUniformFMul, Op.GroupNonUniformFMin, Op.GroupNonUniformFMax}
 # All that the storage capabilities allow.
 _STORAGE_ONLY = {Op.Load, Op.Store, Op.CopyObject, Op.UConvert, Op.SConvert, Op.FConvert}
 
@@ -77,7 +83,9 @@ def features_of(capabilities: Iterable[int]) -> set[str]:
 
 
 def in_order(features: Iterable[str]) -> tuple[str, ...]:
-    return tuple(sorted(features, key=NARROW.index))
+    """The narrow ones first."""
+    given = set(features)
+    return (*(name for name in NARROW if name in given), *sorted(given.difference(NARROW)))
 
 
 def arithmetic_features(kinds: int) -> list[str]:
@@ -111,6 +119,27 @@ def has_fixed_layout(module: Module, holder: Variable) -> bool:
     """Whether a storage capability can be enough for narrow data in it."""
     shared_block = holder.storage == StorageClass.Workgroup and module.is_block(holder)
     return shared_block or holder.storage in ACCESS or holder.storage in STAGE_INTERFACE
+
+
+def shared_blocks(module: Module) -> list[Variable]:
+    variables = module.variables.values()
+    return [v for v in variables if v.storage == StorageClass.Workgroup and module.is_block(v)]
+
+
+def shared_access_features(block: Variable) -> set[str]:
+    return {name for width, name in SHARED_ACCESS.items() if block.type.narrow & OF_WIDTH[width]}
+
+
+def has_half_arithmetic(module: Module) -> bool:
+    """Whether it does more with halves than move and convert them."""
+    binary = module.binary
+    makers = list(binary.values_of({id for id, t in module.types.items() if t.narrow & HALF}))
+    if makers and any(inst.operands[0] == Op.FConvert for inst in binary.find({Op.SpecConstantOp})):
+        return True  # Only code that runs can round it.
+    return any(
+        inst.op in _COMPUTING and not module.is_debug_info(inst)
+        for inst in chain(makers, binary.users({inst.id for inst in makers}))
+    )
 
 
 def computes_with(module: Module, kind: int) -> bool:

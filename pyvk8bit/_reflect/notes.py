@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 from .._spirv.module import Module
 from .._spirv.types import INT8
-from .._tables.spirv import PREREQUISITES, Capability, StorageClass
-from .._text import dotted
+from .._tables.spirv import Capability, StorageClass
 from .._vulkan.feature import BY_NAME
 from . import narrow
 from .uses import holders
@@ -25,17 +24,10 @@ _UNJUDGED = {
     Capability.ShaderEnqueueAMDX: "limits of execution graphs",
     Capability.TileShadingQCOM: "attachments and rates of tile shading",
 }
-# Their extensions are defined against SPIR-V 1.4 or later.
-_NEED_SPIRV_1_4 = {
-    Capability.RayTracingKHR,
-    Capability.RayQueryKHR,
-    Capability.MeshShadingEXT,
-    Capability.WorkgroupMemoryExplicitLayoutKHR,
-    Capability.CooperativeMatrixTensorAddressingNV,
-    Capability.CooperativeVectorNV,
-}
-NEWER_VERSIONS = frozenset({"VK_VERSION_1_2", "VK_VERSION_1_3", "maintenance4"})
-"""The needs that come with building for a newer Vulkan. Compilers then use LocalSizeId too."""
+SLOW_HALVES = (
+    "Lowered half arithmetic is exact, but several times slower. "
+    "If you can, compile a version that computes in 32-bit floats instead."
+)
 
 
 class Note(NamedTuple):
@@ -46,20 +38,6 @@ class Note(NamedTuple):
 
 def _retarget_hint(module: Module) -> str:
     return " (--target-env vulkan1.1)" if module.binary.generator in _GLSLANG else ""
-
-
-def rebuild_instruction(module: Module) -> str:
-    """Empty unless it is newer than SPIR-V 1.3, yet has nothing that needs to be."""
-    if module.version <= (1, 3):
-        return ""
-    for capability in narrow.with_implied(module.capabilities):
-        minor, extensions, _ = PREREQUISITES.get(("Capability", capability), (0, (), ()))
-        if capability in _NEED_SPIRV_1_4 or (minor > 3 and not extensions):
-            return ""
-    return (
-        f"Nothing in it needs SPIR-V {dotted(module.version)}: "
-        f"build it for Vulkan 1.1{_retarget_hint(module)}"
-    )
 
 
 def notes(module: Module) -> Iterator[Note]:

@@ -11,7 +11,7 @@ from .._vulkan.facts import brought_by, version_of
 from .._vulkan.feature import BY_NAME, NONE, Feature
 from .._vulkan.limits import LIMITS, Demand, Test
 from .._vulkan.requirements import Need, Requirements
-from . import narrow, specialization
+from . import interface, markers, narrow, specialization
 from .rules import RULES, instructions
 from .rules.context import RuleContext
 from .specialization import Packed
@@ -25,6 +25,10 @@ _VERSIONS: list[Need] = [
     ("VK_VERSION_1_2",),
     ("VK_VERSION_1_3",),
 ]
+
+
+def version_need(minor: int) -> Need:
+    return _VERSIONS[minor] if minor < len(_VERSIONS) else (f"SPIR-V 1.{minor}",)
 
 
 class Reflection:
@@ -60,7 +64,7 @@ class Reflection:
     def others(self) -> tuple[Need, ...]:
         """Its needs besides `features`, without what is bound to come with the rest."""
         minor = self.module.version[1]
-        version = _VERSIONS[minor] if minor < len(_VERSIONS) else (f"SPIR-V 1.{minor}",)
+        version = version_need(minor)
         floor = version_of(version[0]) if len(version) == 1 else (1, 1)
         needs = [*self._needs, *((name,) for name in narrow.in_order(self.narrow_features))]
         certain = set[str]().union(*(set.intersection(*map(brought_by, need)) for need in needs))
@@ -88,6 +92,15 @@ class Reflection:
     @cached_property
     def uses_device_scope(self) -> bool:
         return Scope.Device in instructions.memory_scopes(self._at_defaults)
+
+    @cached_property
+    def round_up(self) -> dict[interface.Slot, int]:
+        """For each binding that was lowered, what its range must be a multiple of."""
+        module, found = self.module, {}
+        for variable in markers.lowered_variables(module):
+            if slot := interface.slot(module, variable):
+                found[slot] = 4 if module.is_storage_buffer(variable) else 16
+        return dict(sorted(found.items()))
 
     @cached_property
     def uses(self) -> tuple[Use, ...]:

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from .._commands import gpu_option, lower_command
-from .._errors import Unsupported
-from .._reflect.narrow import NARROW
-from .._reflect.notes import NEWER_VERSIONS, rebuild_instruction
+from .._errors import CannotLower, Unsupported
+from .._reflect.narrow import has_half_arithmetic
+from .._reflect.notes import SLOW_HALVES
 from .._shader import Shader, path_of, reflection_of
 from .._text import printable
 from .._vulkan.feature import names
@@ -59,14 +59,22 @@ def refusal(
 
 
 def _remedy(shader: Shader, gpu: GpuInfo, verdict: Verdict, option: list[str]) -> str:
-    """Lowering is only suggested, since wording an error must not take as long as trying it."""
-    can_rebuild = gpu.api_version >= (1, 1) and NEWER_VERSIONS.intersection(verdict.lacks)
-    rebuild = rebuild_instruction(reflection_of(shader).module) if can_rebuild else ""
-    rest = set(verdict.missing) - (NEWER_VERSIONS if rebuild else set())
-    if not set(NARROW).issuperset(rest):
-        return "Change the shader, update the driver, or use another GPU."
-    if not rest:
-        return f"{rebuild}."
+    """Lowering is tried before it is offered."""
+    otherwise = "Change the shader, update the driver, or use another GPU."
+    try:
+        lowered = shader.lower(gpu, optimize=False)
+    except CannotLower as refusal:
+        return f"Lowering cannot remove {', '.join(refusal.missing)}: {refusal.reason}"
+    if left := gpu.missing(lowered):
+        reasons = (
+            f"Lowering cannot remove {n}: {lowered.kept[n]}" for n in left if n in lowered.kept
+        )
+        return next(reasons, otherwise)
     path = path_of(shader)
     command = f", or run: {lower_command(path, option)}" if path and option else ""
-    return f"{f'{rebuild}, then try' if rebuild else 'Try'} lowering: shader.lower(gpu){command}"
+    is_slow = "shaderFloat16" in verdict.missing and has_half_arithmetic(
+        reflection_of(shader).module
+    )
+    return "\n".join(
+        [*([SLOW_HALVES] if is_slow else []), f"Try lowering: shader.lower(gpu){command}"]
+    )

@@ -90,7 +90,7 @@ def _shader(name: str) -> Shader:
     shader, probe = Shader.load(os.path.join(FOLDER, f"{name}.spv")), PROBES[name]
     if probe.feature:
         return shader
-    return lower(shader, Target(frozenset(), has_subgroups=True), optimize=probe.optimize)[0]
+    return lower(shader, Target(frozenset(), has_subgroups=True), optimize=probe.optimize)
 
 
 def _outcomes(gpu: Gpu) -> Iterator[Outcome]:

@@ -304,10 +304,15 @@ class Binary:
     # Encoding
 
     def rewritten(
-        self, bound: int, declarations: Iterable[Instruction], functions: Iterable[Function]
+        self,
+        version: tuple[int, int],
+        bound: int,
+        declarations: Iterable[Instruction],
+        functions: Iterable[Function],
     ) -> bytes:
-        """A module with this one's version and generator."""
-        words = [*self._words[:3], bound, 0]
+        """A module with this one's generator."""
+        major, minor = version
+        words = [_MAGIC, major << 16 | minor << 8, self._words[2], bound, 0]
         _encode(words, declarations)
         for function in functions:
             _encode(words, (function.head, *function.parameters))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Set
+from collections.abc import Callable, Collection, Iterable, Iterator, Set
 from functools import cached_property
 from itertools import chain
 
@@ -150,6 +150,11 @@ class Builder:
         if found := self.module.decorations.get(target):
             self.module.decorations[target] = {d: found[d] for d in found.keys() - decorations}
 
+    def undecorate_all(self, decorations: Collection[int]) -> None:
+        for target, found in list(self.module.decorations.items()):
+            if not found.keys().isdisjoint(decorations):
+                self.undecorate(target, decorations)
+
     def inherit_non_uniform(self, id: int, source: int) -> None:
         if id != source and Decoration.NonUniform in self.module.decorated(source):
             self.decorate(id, Decoration.NonUniform)
@@ -172,6 +177,9 @@ class Builder:
     def add_extension(self, name: str) -> None:
         if name not in self.module.extensions:
             self.module.extensions.append(name)
+
+    def remove_extensions(self, *names: str) -> None:
+        self.module.extensions = [name for name in self.module.extensions if name not in names]
 
     @cached_property
     def glsl(self) -> int:
@@ -361,4 +369,4 @@ class Builder:
             ),
             *module.globals,
         ]
-        return module.binary.rewritten(self.bound, declarations, functions)
+        return module.binary.rewritten(module.version, self.bound, declarations, functions)

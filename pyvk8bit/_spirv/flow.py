@@ -86,5 +86,19 @@ def repeat(code: Builder, first: int, body: Callable[[int], tuple[int, int]]) ->
     code.start_block(merge)
 
 
+def for_each_element(code: Builder, array: Type, body: Callable[[int], None]) -> None:
+    """`body` takes the index."""
+    length = array.length
+    if code.type_of(length).width != 32:
+        length = code.emit(Op.UConvert, code.uint, length)
+
+    def step(index: int) -> tuple[int, int]:
+        body(index)
+        following = code.compute(Op.IAdd, index, 1)
+        return following, code.emit(Op.ULessThan, code.boolean, following, length)
+
+    repeat(code, code.number(0), step)
+
+
 def successors(code: Builder, block: Block) -> tuple[int, ...]:
     return block.successors(lambda id: code.type_of(id).width)

@@ -7,7 +7,7 @@ import sys
 import pytest
 from harness import KHR, Fake, cli, gpu, run
 from reports import gpuinfo, text
-from spirv import ARITHMETIC, BUFFER, INCREMENT, PUSH, extensions, glsl, saved, slang
+from spirv import ARITHMETIC, BUFFER, INCREMENT, PUSH, extensions, glsl, saved
 
 NIBBLE = ARITHMETIC + "layout(binding = 0) buffer B { uint8_t a; }; void main() { a >>= 4; }"
 
@@ -18,23 +18,30 @@ def check(folder, shader, report, *more, status=1):
     return cli("check", "s.spv", "--report", "r", *more, cwd=folder, status=status).stdout
 
 
-def test_building_for_vulkan_1_1_comes_first(tmp_path):
-    old = gpuinfo(1)
-    assert "build it for Vulkan 1.1 (--target-env vulkan1.1), then lower it." in check(
-        tmp_path, glsl(NIBBLE, env="1.2"), old
-    )
-    assert "vulkan1.1).\n" in check(tmp_path, glsl("void main() {}", env="1.3"), old)
-    assert "build it" not in check(tmp_path, glsl(NIBBLE, env="1.2"), gpuinfo(0))
-    assert "build it" not in check(
-        tmp_path,
-        glsl(extensions("EXT_ray_tracing") + "void main() {}", stage="rgen", env="1.2"),
-        old,
-    )
+@pytest.mark.parametrize("source", [NIBBLE, "void main() {}"])
+def test_lowering_is_offered_for_a_version_that_is_too_new(source, tmp_path):
+    printed = check(tmp_path, glsl(source, env="1.3"), gpuinfo(1))
+    assert "Lowering fixes this: pyvk8bit lower s.spv -o s.lowered.spv --report r" in printed
+    cli("lower", "s.spv", "-o", "out.spv", "--report", "r", cwd=tmp_path)
+    cli("check", "out.spv", "--report", "r", cwd=tmp_path)
 
 
-def test_glslangs_hints_are_for_glslangs_output(tmp_path):
-    printed = check(tmp_path, slang("[numthreads(1, 1, 1)] void main() {}"), gpuinfo(1))
-    assert "build it for Vulkan 1.1." in printed
+def test_it_says_why_a_version_stays(tmp_path):
+    assert "no further than SPIR-V 1.3" in check(tmp_path, glsl(NIBBLE, env="1.2"), gpuinfo(0))
+    ray = glsl(extensions("EXT_ray_tracing") + "void main() {}", stage="rgen", env="1.2")
+    printed = check(tmp_path, ray, gpuinfo(1))
+    assert "Lowering cannot remove VK_VERSION_1_2: SPV_KHR_ray_tracing needs SPIR-V 1.4" in printed
+    assert "Lowering fixes" not in printed
+
+
+@pytest.mark.parametrize(("statement", "is_slow"), [("h *= h;", True), ("f = float(h);", False)])
+def test_recompiling_is_advised_for_half_arithmetic(statement, is_slow, tmp_path):
+    source = (
+        f"layout(binding = 0) buffer B {{ float16_t h; float f; }}; void main() {{ {statement} }}"
+    )
+    printed = check(tmp_path, glsl(ARITHMETIC + source, env="1.2"), gpuinfo(1))
+    assert ("compile a version that computes in 32-bit floats" in printed) == is_slow
+    assert "Lowering fixes this" in printed
 
 
 def test_it_says_why_lowering_cannot_help(tmp_path):

@@ -108,10 +108,10 @@ def test_other_modes_keep_the_feature(how):
     assert "storageBuffer16BitAccess" in with_rounding(how).lower(()).also_requires
 
 
-def test_half_arithmetic_stays_while_its_storage_goes():
+def test_half_arithmetic_stays_where_the_target_has_it():
     original = glsl(f"""{ARITHMETIC}layout(binding = 0) buffer B {{ float16_t h; int8_t q; }};
                         void main() {{ h *= float16_t(q); }}""")
-    shader = lowered(original, ())
+    shader = lowered(original, ["shaderFloat16"])
     assert shader.also_requires == ("shaderFloat16", "VK_VERSION_1_1")
     assert ran(shader, {0: b"\x00\x3e\xfe."})[0] == b"\x00\xc2\xfe."
 

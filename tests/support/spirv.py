@@ -176,7 +176,7 @@ def buffers(body, declarations="", *, capabilities="", decorations="", head="", 
 def lowered(original, available=NONE, *, optimize=True):
     """The lowered shader, checked against the contract. `available` may be a Target too."""
     if isinstance(available, Target):
-        target, (shader, _) = available, lower(original, available, optimize=optimize)
+        target, shader = available, lower(original, available, optimize=optimize)
     else:
         target, shader = Target.of(available), original.lower(available, optimize=optimize)
     assert set(names(shader.requires)) <= target.features

@@ -69,6 +69,7 @@ def _suits(code: Builder, group: Group) -> bool:
     memory, found = group.memory, _runs(group)
     return (
         isinstance(memory.view, BlockView)
+        and memory.view.is_buffer
         and memory.descriptor.is_one_buffer(code)
         and len(found) <= MAX_RUNS
         and any(map(_may_share_words, found))

@@ -10,18 +10,12 @@ from ..._spirv.ir import Instruction
 from ..._spirv.layout import Layout
 from ..._spirv.module import Variable
 from ..._tables.spirv import Capability, Decoration, Op, StorageClass
-from .. import capabilities
+from .. import capabilities, unused
 from ..alias import binding_of
 from ..obstacle import Obstacle
 from ..plan import Plan
 from .packing import Packing
-from .paths import PASSING
 from .views import AddressView, BlockView, SharedView, View, casts_addresses
-
-# What makes a logical pointer without variable pointers.
-_PLAIN_POINTERS = {Op.Variable, Op.AccessChain, Op.InBoundsAccessChain, Op.CopyObject}
-_VARIABLE_POINTERS = [Capability.VariablePointers, Capability.VariablePointersStorageBuffer]
-_COMPARING = {Op.PtrEqual, Op.PtrNotEqual, Op.PtrDiff, Op.ReturnValue, *PASSING}
 
 
 def make_views(code: Builder, plan: Plan, layout: Layout, packing: Packing) -> dict[int, View]:
@@ -40,7 +34,7 @@ def make_views(code: Builder, plan: Plan, layout: Layout, packing: Packing) -> d
         if first.id not in variables:
             view = AddressView(code, first, features)
             _check_addresses(code, view)
-        elif first.storage == StorageClass.Workgroup:
+        elif first.storage == StorageClass.Workgroup and not module.is_block(first):
             view = SharedView(code, packing, first, features)
         else:
             view = BlockView(code, layout, holders, used, features)
@@ -168,22 +162,12 @@ def retype_addresses(code: Builder, views: dict[int, View]) -> None:
 
 def drop_unused_variable_pointers(code: Builder) -> None:
     module = code.module
-    if not any(capability in module.capabilities for capability in _VARIABLE_POINTERS):
+    if not any(capability in module.capabilities for capability in unused.VARIABLE_POINTERS):
         return
     classes = (StorageClass.StorageBuffer, StorageClass.Workgroup)
-    types = {id for id, type in module.types.items() if type.storage in classes}
-    defuse = module.defuse
-    pointers = {inst.id: inst for inst in defuse.values_of(types)}
-    makers = {inst.op for inst in defuse.code if inst.id in pointers}
-    nulls = {inst.id for inst in defuse.globals if inst.id in pointers and inst.op != Op.Variable}
-    is_held = any(
-        type.pointee in types or any(part.id in types for part in type.parts)
-        for type in module.types.values()
-    )
-    is_compared = any(inst.op in _COMPARING for inst in defuse.users(pointers.keys()))
-    is_null_used = any(not nulls.isdisjoint(inst.ids()) for inst in defuse.code) if nulls else False
-    if makers <= _PLAIN_POINTERS and not (is_held or is_compared or is_null_used):
-        capabilities.drop(code, _VARIABLE_POINTERS)
-        module.globals = [inst for inst in module.globals if inst.id not in nulls]
-        if module.version < (1, 3):
-            code.add_extension("SPV_KHR_storage_buffer_storage_class")
+    constants = {inst.id for inst in module.globals if inst.op in (Op.ConstantNull, Op.Undef)}
+    nulls = {id for id in constants if code.type_of(id).storage in classes}
+    nulls -= {id for inst in module.defuse.code for id in inst.ids()} if nulls else set()
+    module.globals = [inst for inst in module.globals if inst.id not in nulls]
+    if not unused.has_variable_pointers(module):
+        capabilities.drop(code, unused.VARIABLE_POINTERS)

@@ -133,7 +133,9 @@ class SharedView(View):
 
 
 class BlockView(View):
-    """The variables on one binding. The array of words takes over the first one's id."""
+    """The variables on one binding, or the blocks of shared memory.
+
+    The array of words takes over the first one's id."""
 
     _block: Type
     """The one that declare() makes."""
@@ -237,7 +239,9 @@ class BlockView(View):
         if name := module.name_of(self._blocks[0].id):
             code.set_name(block.id, name)
         type = code.pointer(self.storage, self._within_arrays(self.holders[0].type, block))
-        code.declare(Op.Variable, type.id, self.storage, id=id)
+        is_zeroed = any(holder.initializer for holder in self.holders)
+        zeros = [code.declare(Op.ConstantNull, type.pointee)] if is_zeroed else []
+        code.declare(Op.Variable, type.id, self.storage, *zeros, id=id)
         return block
 
     def _within_arrays(self, type: Type, block: Type) -> Type:
@@ -254,7 +258,8 @@ class BlockView(View):
             id = self._variables[type.id] = code.new_id()
             self._is_restricted = False
             self._declare_variable(id, type, type.width // 8)
-            for decoration in (Decoration.DescriptorSet, Decoration.Binding):
+            is_bound = self.storage != StorageClass.Workgroup
+            for decoration in (Decoration.DescriptorSet, Decoration.Binding) if is_bound else ():
                 code.decorate(id, decoration, code.module.decorated(first).get(decoration, 0))
             code.undecorate(first, [Decoration.Restrict])
             for variable in (first, id):
@@ -270,6 +275,8 @@ class BlockView(View):
         return code.emit(Op.ArrayLength, code.uint, block, 0)
 
     def holds(self, position: int, descriptor: DescriptorIndex) -> int:
+        if self.storage == StorageClass.Workgroup:
+            return self._is_before_word(position, self._block.parts[0].length)
         if not self.is_buffer:
             raise self.code.module.binary.fault(None, "a store goes to a block that is constant")
         length = self.length(descriptor)

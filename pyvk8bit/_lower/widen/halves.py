@@ -7,11 +7,12 @@ from functools import cached_property, partial
 from ..._spirv import flow
 from ..._spirv.builder import Builder
 from ..._spirv.types import Type
-from ..._tables.spirv import Glsl, Op
-from ..word import Word
+from ..._tables.spirv import Decoration, Glsl, Op
+from ..word import Word, constant
 
 _SIGN, _INFINITY, _QUIET_NAN = 0x8000, 0x7C00, 0x7E00
 _FLOAT_INFINITY, _POINT_FIVE = 0x7F800000, 0x3F000000
+_ONE, _TOO_LARGE = 0x3F800000, 0x477FF000  # The second is 65,520, which rounds to infinity.
 _DROPPED_BITS = 23 - 10  # Of the fraction.
 _REBIAS = (127 - 15) << 23
 _LEAST_NORMAL = _REBIAS + (1 << 23)  # 2 ** -14, as the bits of a 32-bit float.
@@ -40,6 +41,43 @@ class Halves:
             )
         name = "float_to_half_towards_zero" if towards_zero else "float_to_half"
         return self._on_each_lane(name, partial(self._from_float, towards_zero), value)
+
+    def rounded(self, value: int) -> int:
+        """The nearest half, ties to even, for each float of a scalar, a vector or a matrix."""
+        code, type = self._code, self._code.type_of(value)
+        if type.op == Op.TypeMatrix:
+            columns = (
+                code.emit(Op.CompositeExtract, type.parts[0], value, at) for at in range(type.count)
+            )
+            return code.emit(Op.CompositeConstruct, type, *map(self.rounded, columns))
+        name = f"round_{type.count}_to_half"
+        if name not in self._functions:
+            self._functions[name] = flow.add_function(code, name, [type], self._round)
+        return flow.call(code, self._functions[name], value)
+
+    def _round(self, id: int) -> int:
+        """Scales a half's last digit to 1, which is exact, and rounds to an integer there."""
+        code, floats = self._code, self._code.type_of(id)
+        words = code.vector(code.uint, floats.count)
+        bits = Word(code, code.cast(id, words), words)
+        size = bits & 0x7FFFFFFF
+        power = size.clamp(_LEAST_NORMAL, _TOO_LARGE) & _FLOAT_INFINITY
+        step = power - (10 << 23)
+        per_step = constant(code, 2 * _ONE, words) - step
+
+        def times(value: int, factor: Word) -> int:
+            product = code.emit(Op.FMul, floats, value, code.cast(factor.id, floats))
+            code.decorate(product, Decoration.NoContraction)
+            return product
+
+        steps = times(code.cast(size.id, floats), per_step)
+        whole = code.emit(Op.ExtInst, floats, code.glsl, Glsl.RoundEven, steps)
+        nearest = Word(code, code.cast(times(whole, step), words), words)
+        # What is too large becomes an infinity, and a NaN keeps its bits.
+        beyond = size.clamp(_FLOAT_INFINITY, 0x7FFFFFFF)
+        return code.cast(
+            (beyond.unless(size.is_below(_TOO_LARGE), nearest) | (bits & 0x80000000)).id, floats
+        )
 
     def _on_each_lane(self, name: str, body: Callable[[int], int], value: int) -> int:
         code = self._code

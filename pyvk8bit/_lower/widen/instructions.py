@@ -2,25 +2,16 @@
 
 from functools import cached_property
 
-from ..._reflect import markers
 from ..._spirv.builder import Builder
 from ..._spirv.ir import Instruction, names_of, opname
 from ..._spirv.types import HALF, Type
 from ..._tables.spirv import Decoration, ExecutionMode, FPRoundingMode, Op
-from ..obstacle import Obstacle, require_known_decorations
-from . import refusals
+from . import refusals, specialized
 from .halves import Halves
 from .special import SPECIAL
-from .table import CORE, ZEROS, Row
-from .values import Values
+from .table import CORE, ZEROS, Row, row_of
+from .values import DROPPED, Values
 
-# These would be wrong on 32 bits, or on the instructions that take the original's place.
-_DROPPED = {Decoration.NoSignedWrap, Decoration.NoUnsignedWrap, Decoration.RelaxedPrecision}
-_DROPPED |= {Decoration.FPRoundingMode, Decoration.FPFastMathMode, Decoration.NoContraction}
-_DROPPED |= {Decoration.Uniform, Decoration.UniformId, Decoration.UserTypeGOOGLE}
-_UNDERSTOOD = _DROPPED | {Decoration.SpecId, Decoration.NonUniform, Decoration.UserSemantic}
-_UNDERSTOOD |= {Decoration.Restrict, Decoration.Aliased, Decoration.Volatile, Decoration.Coherent}
-_UNDERSTOOD |= {Decoration.RestrictPointer, Decoration.AliasedPointer, Decoration.NonWritable}
 _TO_FLOAT = (Op.FConvert, Op.ConvertUToF, Op.ConvertSToF)
 _FROM_FLOAT = (Op.FConvert, Op.ConvertFToU, Op.ConvertFToS)
 _COMPOSITES = (Op.ConstantComposite, Op.SpecConstantComposite, Op.ConstantNull, Op.Variable)
@@ -34,26 +25,9 @@ _COMPOSITES_AND_REPLICAS = (
 class Widener:
     def __init__(self, code: Builder, values: Values) -> None:
         self._code, self._module, self._values = code, code.module, values
-        self._halves, self._defuse = Halves(code), code.module.defuse
+        self._halves, self._defuse = Halves(code), values.defuse
         self._stored: dict[int, int] = {}
         """For a half that was loaded from memory that keeps its type, the id that has that type."""
-        self._rounding = {
-            id: found[Decoration.FPRoundingMode]
-            for id, found in code.module.decorations.items()
-            if isinstance(id, int) and Decoration.FPRoundingMode in found
-        }
-
-    def clean_decorations(self, id: int) -> None:
-        if id in self._module.decorations:
-            features = self._values.features(self._values.kinds)
-            require_known_decorations(
-                self._module, id, _UNDERSTOOD, self._module.name_of(id) or f"%{id}", features
-            )
-            self._code.undecorate(id, _DROPPED)
-
-    def refusal(self, inst: Instruction, name: str = "") -> Obstacle:
-        definitions, values = self._defuse.definitions, self._values
-        return refusals.refusal(self._module, definitions, inst, values.before, values.kinds, name)
 
     # Globals
 
@@ -78,14 +52,16 @@ class Widener:
                 Op.SpecConstantOp,
                 wide.id,
                 Op.BitwiseAnd,
-                self._specializable(inst, type),
+                specialized.as_word(code, inst),
                 code.number(mask),
                 id=id,
             )
         elif op == Op.SpecConstantOp:
             inner = Instruction(operands[0], inst.type, id, operands[1:])
             if inner.op in (*_TO_FLOAT, *_FROM_FLOAT):
-                raise self.refusal(inner, f"OpSpecConstantOp {opname(inner.op)[2:]}")
+                raise refusals.refusal(
+                    self._values, inner, f"OpSpecConstantOp {opname(inner.op)[2:]}"
+                )
             code.specializing = True
             value = self._value(inner, type)
             if id in values.before and not type.is_aggregate:
@@ -93,20 +69,8 @@ class Widener:
             code.define(id, value)
             code.specializing = False
         else:
-            raise self.refusal(inst)
+            raise refusals.refusal(self._values, inst)
         values.with_zeros.add(id)
-
-    def _specializable(self, inst: Instruction, type: Type) -> int:
-        """The host now passes a word, of which only the original's bytes count."""
-        code, module = self._code, self._module
-        id = code.declare(inst.op, code.uint.id, inst.operands[0] & (1 << type.width) - 1)
-        if (number := module.decorated(inst.id).get(Decoration.SpecId)) is not None:
-            code.undecorate(inst.id, [Decoration.SpecId])
-            code.decorate(id, Decoration.SpecId, number)
-            code.add_string(markers.constant_marker(number, type))
-        if name := module.name_of(inst.id):
-            code.set_name(id, name)
-        return id
 
     # Functions
 
@@ -140,7 +104,7 @@ class Widener:
         if source.scalar.parts or (
             type.scalar.parts and type.op != Op.TypeStruct and inst.op in SPECIAL
         ):
-            raise self.refusal(inst)
+            raise refusals.refusal(self._values, inst)
         if inst.op in SPECIAL:
             if not source.scalar.width:
                 raise self._code.invalid(inst)
@@ -155,13 +119,13 @@ class Widener:
         return id in self._values.before and self._values.before[id].scalar.narrow == HALF
 
     def _row(self, inst: Instruction) -> Row:
-        row, values = refusals.row_of(self._module, inst), self._values
+        row, values = row_of(self._module, inst), self._values
         if row and (row.moves or not values.kinds & HALF):
             return row
         types = (values.before[id] for id in (inst.id, *inst.ids()) if id in values.before)
         if row and not any(type.narrow & HALF for type in types):
             return row
-        raise self.refusal(inst)
+        raise refusals.refusal(self._values, inst)
 
     def _by_table(self, inst: Instruction, id: int) -> int:
         code, values, row = self._code, self._values, self._row(inst)
@@ -199,7 +163,7 @@ class Widener:
     def _load(self, inst: Instruction) -> None:
         code, type = self._code, self._module.types[inst.type]
         if type.is_aggregate or type.pointee:
-            raise self.refusal(inst)
+            raise refusals.refusal(self._values, inst)
         value = code.emit(Op.Load, type, *inst.operands)
         if not self._is_half(inst.id):
             code.emit(Op.UConvert, self._values.wide(type), value, id=inst.id)
@@ -218,13 +182,13 @@ class Widener:
         code, (pointer, value, *operands) = self._code, inst.operands
         type, source = self._values.original_type(value), self._defuse.definitions[value]
         if type.is_aggregate or type.pointee:
-            raise self.refusal(inst)
+            raise refusals.refusal(self._values, inst)
         if not self._is_half(value):
             stored = code.emit(Op.SConvert if type.scalar.signed else Op.UConvert, type, value)
         elif source.op == Op.FConvert:  # The GPU rounds it, just as before.
             stored = code.emit(Op.FConvert, type, *source.operands)
-            if value in self._rounding:
-                code.decorate(stored, Decoration.FPRoundingMode, self._rounding[value])
+            if value in self._values.rounding_modes:
+                code.decorate(stored, Decoration.FPRoundingMode, self._values.rounding_modes[value])
         else:
             stored = code.emit(Op.FConvert, type, self._halves.to_floats(value))
         code.do(Op.Store, pointer, stored, *operands)
@@ -276,7 +240,7 @@ class Widener:
         value = self._halves.to_floats(half)
         if code.type_of(value) is not result:
             return code.emit(inst.op, result, value)
-        code.undecorate(inst.id, _DROPPED)
+        code.undecorate(inst.id, DROPPED)
         return value
 
     def _to_half(self, inst: Instruction, type: Type) -> int:
@@ -294,14 +258,16 @@ class Widener:
         default = None
         if len(modes) == 1:
             default = FPRoundingMode.RTZ if True in modes else FPRoundingMode.RTE
-        rounding = self._rounding.get(inst.id, default)
+        rounding = self._values.rounding_modes.get(inst.id, default)
         if rounding not in (FPRoundingMode.RTE, FPRoundingMode.RTZ):
             name = (
                 names_of(FPRoundingMode).get(rounding or 0)
                 if rounding
                 else "that differs between entry points"
             )
-            raise self.refusal(inst, f"{opname(inst.op)} with the FPRoundingMode {name}")
+            raise refusals.refusal(
+                self._values, inst, f"{opname(inst.op)} with the FPRoundingMode {name}"
+            )
         self._values.with_zeros.add(inst.id)
         return self._halves.from_floats(value, towards_zero=rounding == FPRoundingMode.RTZ)
 
@@ -311,7 +277,7 @@ class Widener:
             (16,) in module.mode(entry, ExecutionMode.DenormFlushToZero)
             for entry in module.entry_points
         ):
-            raise self.refusal(inst, f"{opname(inst.op)} under DenormFlushToZero")
+            raise refusals.refusal(self._values, inst, f"{opname(inst.op)} under DenormFlushToZero")
 
 
 def _can_be_null(type: Type) -> bool:

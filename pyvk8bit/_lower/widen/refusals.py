@@ -1,67 +1,48 @@
 """Says which instruction cannot be widened, and finds the common ones before any work is done."""
 
-from collections.abc import Mapping
-
 from ..._reflect import narrow
 from ..._spirv.builder import Builder
 from ..._spirv.ir import Instruction, names_of, opname
 from ..._spirv.module import Module
-from ..._spirv.types import HALF, Type
-from ..._tables.spirv import Glsl, Op
+from ..._spirv.types import HALF
+from ..._tables.spirv import Capability, ExecutionMode, Glsl, Op
 from ..obstacle import Obstacle
-from .table import CORE, GLSL, Row
-
-_ON_BITS_OF_HALVES = {Op.FConvert, Op.Bitcast, Op.Undef, Op.Function, Op.FunctionParameter}
-_ON_BITS_OF_HALVES |= {Op.ConvertUToF, Op.ConvertSToF, Op.ConvertFToU, Op.ConvertFToS}
+from .values import Values
 
 
-def row_of(module: Module, inst: Instruction) -> Row | None:
-    if module.instruction_set(inst) == "GLSL.std.450":
-        return GLSL.get(inst.operands[1])
-    return CORE.get(inst.op)
+def check_float_controls(code: Builder) -> None:
+    """Arithmetic in floats rounds to nearest and keeps subnormals, and promises nothing more."""
+    module, found = code.module, []
+    if Capability.FloatControls2 in module.capabilities:
+        found.append("SPV_KHR_float_controls2")
+    for entry in module.entry_points:
+        for mode in (ExecutionMode.RoundingModeRTZ, ExecutionMode.DenormFlushToZero):
+            if (16,) in module.mode(entry, mode):
+                found.append(names_of(ExecutionMode)[mode])
+        preserved = module.mode(entry, ExecutionMode.SignedZeroInfNanPreserve)
+        if (16,) in preserved and (32,) not in preserved:
+            found.append("SignedZeroInfNanPreserve, which its floats do not have")
+    if found:
+        cause = f"it computes with halves under {found[0]}"
+        raise Obstacle([narrow.ARITHMETIC[HALF]], cause, "Compile without that.")
 
 
-def refuse_half_arithmetic(code: Builder) -> None:
-    module, defuse = code.module, code.module.defuse
-    types = {id for id, type in module.types.items() if type.narrow & HALF}
-    for inst in defuse.values_of(types):
-        row = row_of(module, inst)
-        if not (
-            inst.id in module.constants or inst.op in _ON_BITS_OF_HALVES or (row and row.moves)
-        ):
-            halves = {
-                id: code.type_of(id)
-                for id in (inst.id, *inst.ids())
-                if code.value_types.get(id) in types
-            }
-            raise refusal(module, defuse.definitions, inst, halves, HALF)
-
-
-def refusal(
-    module: Module,
-    definitions: Mapping[int, Instruction],
-    inst: Instruction,
-    types: Mapping[int, Type],
-    widened: int,
-    name: str = "",
-) -> Obstacle:
-    """`types` has those of the narrow values. It names the variable that one was loaded from."""
-    ids = [id for id in (inst.id, *inst.ids()) if id in types]
+def refusal(values: Values, inst: Instruction, name: str = "") -> Obstacle:
+    """It names the variable that an operand was loaded from, where there is one."""
+    module = values.code.module
+    ids = [id for id in (inst.id, *inst.ids()) if id in values.before]
     kinds = 0
-    for type in (types[id] for id in ids):
+    for type in (values.before[id] for id in ids):
         kinds |= module.pointee(type).narrow if type.pointee else type.narrow
-    kinds &= widened
-    if kinds & HALF:  # Its integers may be fine once halves can stay.
+    if kinds & values.kinds & HALF:  # Its integers may be fine once halves can stay.
         kinds = HALF
-    makers = (definitions[id] for id in ids)
+    makers = (values.defuse.definitions[id] for id in ids)
     sources = (maker.pointer for maker in makers if maker.op in (Op.Load, Op.AccessChain))
     what = "halves" if kinds == HALF else "narrow numbers"
     cause = f"{name or _name(module, inst)} works on {what}"
     if variable := next(filter(None, map(module.name_of, [*ids, *sources])), ""):
         cause += f" ({variable})"
-    return Obstacle(
-        narrow.arithmetic_features(kinds), cause, "Convert to 32 bits before computing.", inst
-    )
+    return Obstacle(values.features(kinds), cause, "Convert to 32 bits before computing.", inst)
 
 
 def _name(module: Module, inst: Instruction) -> str:

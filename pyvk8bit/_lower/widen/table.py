@@ -5,10 +5,13 @@ So most instructions only change their type, and a mask is spent only where thos
 """
 
 import enum
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
-from ..._spirv.ir import ACCESS_CHAINS
+from ..._spirv.ir import ACCESS_CHAINS, Instruction
+from ..._spirv.module import Module
 from ..._tables.spirv import Glsl, Op
+
+Entry = TypeVar("Entry")
 
 
 class Form(enum.Enum):
@@ -75,4 +78,51 @@ GLSL = {
     **_rows(Row((ZEROS,), gives_zeros=True), Glsl.UMin, Glsl.UMax, Glsl.UClamp),
     **_rows(Row((ZEROS,)), Glsl.FindILsb, Glsl.FindUMsb),
 }
+
+
+class Rounding(enum.Enum):
+    """Whether what an instruction makes of halves that are held as floats is a half already."""
+
+    NEEDLESS = enum.auto()
+    NEEDED = enum.auto()
+
+
+_FLOAT_CORE = {
+    **{op: Rounding.NEEDLESS for op, row in CORE.items() if row.moves},
+    **dict.fromkeys((
+        Op.Undef, Op.Transpose, Op.FNegate, Op.IsNan, Op.IsInf, Op.ConvertFToS, Op.ConvertFToU,
+        *range(Op.FOrdEqual, Op.FUnordGreaterThanEqual + 1), Op.GroupNonUniformAllEqual,
+        Op.GroupNonUniformFMin, Op.GroupNonUniformFMax), Rounding.NEEDLESS),
+    **dict.fromkeys((
+        Op.FAdd, Op.FSub, Op.FMul, Op.FDiv, Op.FRem, Op.FMod, Op.Dot, Op.VectorTimesScalar,
+        Op.MatrixTimesScalar, Op.VectorTimesMatrix, Op.MatrixTimesVector, Op.MatrixTimesMatrix,
+        Op.OuterProduct, Op.ConvertSToF, Op.ConvertUToF, Op.GroupNonUniformFAdd,
+        Op.GroupNonUniformFMul), Rounding.NEEDED),
+}
+_FLOAT_GLSL = {
+    **dict.fromkeys((
+        Glsl.Round, Glsl.RoundEven, Glsl.Trunc, Glsl.FAbs, Glsl.FSign, Glsl.Floor, Glsl.Ceil,
+        Glsl.FMin, Glsl.FMax, Glsl.FClamp, Glsl.NMin, Glsl.NMax, Glsl.NClamp, Glsl.Step, Glsl.Modf,
+        Glsl.ModfStruct, Glsl.Frexp, Glsl.FrexpStruct, Glsl.FaceForward), Rounding.NEEDLESS),
+    **dict.fromkeys((
+        *range(Glsl.Fract, Glsl.MatrixInverse + 1), Glsl.FMix, Glsl.SmoothStep, Glsl.Fma,
+        Glsl.Ldexp, Glsl.Length, Glsl.Distance, Glsl.Cross, Glsl.Normalize, Glsl.Reflect,
+        Glsl.Refract), Rounding.NEEDED),
+}
 # fmt: on
+
+
+def row_of(module: Module, inst: Instruction) -> Row | None:
+    return _look_up(module, inst, CORE, GLSL)
+
+
+def rounding_of(module: Module, inst: Instruction) -> Rounding | None:
+    return _look_up(module, inst, _FLOAT_CORE, _FLOAT_GLSL)
+
+
+def _look_up(
+    module: Module, inst: Instruction, core: dict[int, Entry], glsl: dict[int, Entry]
+) -> Entry | None:
+    if module.instruction_set(inst) == "GLSL.std.450":
+        return glsl.get(inst.operands[1])
+    return core.get(inst.op)

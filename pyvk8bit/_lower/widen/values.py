@@ -1,24 +1,37 @@
 """The 32-bit types that take the place of narrow ones, and the bits above a widened value."""
 
+from collections.abc import Callable
+
 from ..._reflect import narrow
+from ..._reflect.uses import block_name
 from ..._spirv.builder import Builder
-from ..._spirv.ir import opname
+from ..._spirv.ir import Instruction, opname
 from ..._spirv.types import Type
-from ..._tables.spirv import Op, StorageClass
-from ..obstacle import Obstacle
+from ..._tables.spirv import Decoration, Op, StorageClass
+from ..obstacle import Obstacle, require_known_decorations
 from .table import SIGN, ZEROS, Form
+
+DROPPED = {Decoration.NoSignedWrap, Decoration.NoUnsignedWrap, Decoration.RelaxedPrecision}
+"""These would be wrong on 32 bits, or on the instructions that take the original's place."""
+DROPPED |= {Decoration.FPRoundingMode, Decoration.FPFastMathMode, Decoration.NoContraction}
+DROPPED |= {Decoration.Uniform, Decoration.UniformId, Decoration.UserTypeGOOGLE}
+_UNDERSTOOD = DROPPED | {Decoration.SpecId, Decoration.NonUniform, Decoration.UserSemantic}
+_UNDERSTOOD |= {Decoration.Restrict, Decoration.Aliased, Decoration.Volatile, Decoration.Coherent}
+_UNDERSTOOD |= {Decoration.RestrictPointer, Decoration.AliasedPointer, Decoration.NonWritable}
 
 
 class Values:
-    def __init__(self, code: Builder, kinds: int) -> None:
+    def __init__(self, code: Builder, kinds: int, scalar: Type) -> None:
+        """Numbers of those kinds become `scalar`."""
         module = code.module
-        self.code, self.kinds = code, kinds
+        self.code, self.kinds, self._scalar, self.defuse = code, kinds, scalar, module.defuse
+        self.rounding_modes = {
+            id: found[Decoration.FPRoundingMode]
+            for id, found in module.decorations.items()
+            if Decoration.FPRoundingMode in found
+        }
         self._own_memory = {StorageClass.Function, StorageClass.Private}
-        if not any(
-            module.is_block(v)
-            for v in module.variables.values()
-            if v.storage == StorageClass.Workgroup
-        ):
+        if not narrow.shared_blocks(module):
             self._own_memory.add(StorageClass.Workgroup)
         self.changing = {id for id, type in module.types.items() if type.narrow & kinds}
         """The ids of the types that are replaced."""
@@ -29,12 +42,56 @@ class Values:
             ):
                 self.changing.add(inst.id)
         self.before = {
-            id: module.types[type] for id, type in code.value_types.items() if type in self.changing
+            inst.id: module.types[inst.type] for inst in self.defuse.values_of(self.changing)
         }
         """The values whose type is replaced, each with the type that it had."""
         self.with_zeros: set[int] = set()
         """The values that are known to have zeros above their bits."""
         self._wide: dict[int, Type] = {}
+
+    def replace(
+        self, redeclare: Callable[[Instruction], None], rewrite: Callable[[Instruction], None]
+    ) -> None:
+        """Has each global, and each other instruction, that takes or gives one written anew."""
+        code, module, defuse, ids = self.code, self.code.module, self.defuse, self.before.keys()
+        self._check_interfaces()
+        results = [inst for inst in defuse.code if inst.id in ids]
+        chosen = [*results, *defuse.users(ids)]
+        declared = {
+            inst.id
+            for inst in module.globals
+            if inst.id in ids or (inst.op == Op.SpecConstantOp and not ids.isdisjoint(inst.ids()))
+        }
+        for id in sorted(ids & module.decorations.keys()):
+            name = module.name_of(id) or f"%{id}"
+            require_known_decorations(module, id, _UNDERSTOOD, name, self.features(self.kinds))
+            code.undecorate(id, DROPPED)
+        code.value_types.update((inst.id, self.wide(self.before[inst.id]).id) for inst in results)
+        code.redeclare(redeclare, declared)
+        for function in module.functions.values():
+            function.head = self._with_wide_types(function.head)
+            function.parameters = list(map(self._with_wide_types, function.parameters))
+        code.rewrite(rewrite, chosen)
+
+    def _check_interfaces(self) -> None:
+        module = self.code.module
+        for holder in module.variables.values():
+            for part in holder.type.within() if holder.type.narrow & self.kinds else ():
+                if part.op == Op.TypeTensorARM:
+                    cause = f"{block_name(module, holder)} is a tensor of narrow numbers"
+                    raise Obstacle(self.features(part.narrow), cause, "Use 32-bit elements.")
+            is_private = not self.keeps_layout(holder.storage)
+            if holder.type.narrow & self.kinds and not (
+                is_private or narrow.has_fixed_layout(module, holder)
+            ):
+                cause = f"the layout of {block_name(module, holder)} must match another shader's"
+                raise Obstacle(
+                    self.features(holder.type.narrow), cause, "Widen its members to 32 bits."
+                )
+
+    def _with_wide_types(self, head: Instruction) -> Instruction:
+        types, ids = self.code.module.types, self.changing.intersection((head.type, *head.ids()))
+        return head.renamed({id: self.wide(types[id]).id for id in sorted(ids)})
 
     def features(self, kinds: int) -> list[str]:
         return narrow.arithmetic_features(kinds & self.kinds)
@@ -55,7 +112,9 @@ class Values:
     def _widen(self, type: Type) -> Type:
         code, module = self.code, self.code.module
         if type.op in (Op.TypeInt, Op.TypeFloat) or (type.op == Op.TypeVector and type.count > 1):
-            return code.vector(code.uint, type.count)
+            return code.vector(self._scalar, type.count)
+        if type.op == Op.TypeMatrix and self._scalar.op == Op.TypeFloat:
+            return code.type(type.op, self.wide(type.parts[0]).id, type.count)
         if type.op == Op.TypeMatrix:  # What moves a matrix moves an array of its columns alike.
             return code.type(Op.TypeArray, self.wide(type.parts[0]).id, code.number(type.count))
         if type.op == Op.TypePointer:

@@ -2,12 +2,16 @@
 
 from collections.abc import Iterator
 
+from ..._spirv.module import Module
 from ..._tables.spirv import PREREQUISITES
 from ..._tables.vulkan import CAPABILITIES, SPIRV_EXTENSIONS
 from ..._vulkan.facts import version_of
 from ..._vulkan.requirements import UNDECLARED, Need
 from .. import narrow
 from .context import RuleContext
+
+Prerequisite = tuple[int, tuple[str, ...], tuple[int, ...]]
+"""A minor version, the extensions that stand in for it, and capabilities of which one is needed."""
 
 
 def _name(capability: int) -> str:
@@ -29,6 +33,19 @@ def declared(context: RuleContext) -> Iterator[Need]:
         yield _versions_last(enablers) or (f"SPIR-V extension {extension}",)
 
 
+def prerequisites(module: Module) -> Iterator[tuple[tuple[str, int], Prerequisite]]:
+    """The grammar's rows for what the module has, each by its kind and its number."""
+    used = {
+        "Op": module.opcodes,
+        "Capability": set(module.capabilities),
+        "Decoration": set[int]().union(*module.decorations.values()),
+        "ExecutionMode": {inst.operands[1] for inst in module.modes if inst.operands[1:]},
+        "StorageClass": {type.storage for type in module.types.values() if type.storage},
+    }
+    for key in sorted(PREREQUISITES.keys() & {(kind, n) for kind in used for n in used[kind]}):
+        yield key, PREREQUISITES[key]
+
+
 def undeclared(context: RuleContext) -> Iterator[Need]:
     """No GPU can help these: the module is not valid."""
     module, kinds = context.module, context.undeclared_kinds
@@ -38,15 +55,7 @@ def undeclared(context: RuleContext) -> Iterator[Need]:
             yield (f"{UNDECLARED} capability {_name(narrow.CAPABILITY[feature])}",)
 
     capabilities = set(narrow.with_implied(module.capabilities))
-    used = {
-        "Op": module.binary.opcodes,
-        "Capability": set(module.capabilities),
-        "Decoration": set[int]().union(*module.decorations.values()),
-        "ExecutionMode": {each.operands[1] for each in module.modes if each.operands[1:]},
-        "StorageClass": {type.storage for type in module.types.values() if type.storage},
-    }
-    for key in sorted(PREREQUISITES.keys() & {(kind, n) for kind in used for n in used[kind]}):
-        minor, extensions, enablers = PREREQUISITES[key]
+    for _, (minor, extensions, enablers) in prerequisites(module):
         if enablers and capabilities.isdisjoint(enablers):
             yield (f"{UNDECLARED} capability {_name(enablers[0])}",)
         elif (
