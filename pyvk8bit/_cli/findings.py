@@ -8,9 +8,7 @@ from .._commands import lower_command
 from .._coverage.fleet import members
 from .._coverage.outcomes import UNKNOWN_REMEDY, Blocker, Outcome, Share, blockers, remedy
 from .._coverage.survey import Survey
-from .._lower.target import SPIRV_OF
 from .._reflect.notes import SLOW_HALVES
-from .._vulkan.info import has
 from .targets import Entry
 
 
@@ -41,12 +39,7 @@ def fix(shader: Survey, outcome: Outcome, entry: Entry) -> str | None:
     """The command that lowers the shader for that GPU, if it would then be met."""
     if not outcome.is_fixed_by_lowering:
         return None
-    if shader.removable.issuperset(outcome.verdict.missing):
-        return lower_command(shader.path, entry.as_options())
-    # It lacks something more, such as a layout that words do not need, so all must become words.
-    versions = [name for name in SPIRV_OF if has(entry.info, name)]
-    is_too_new = not SPIRV_OF.keys().isdisjoint(outcome.verdict.missing)
-    return lower_command(shader.path, ["--features", *(versions[-1:] if is_too_new else ())])
+    return lower_command(shader.path, entry.as_options())
 
 
 def advice(shader: Survey, outcome: Outcome) -> Iterator[str]:
@@ -55,7 +48,6 @@ def advice(shader: Survey, outcome: Outcome) -> Iterator[str]:
     if outcome.verdict.met is None and not left:
         yield UNKNOWN_REMEDY
     yield from dict.fromkeys(remedy(name, shader, outcome) for name in left)
-    if shader.has_half_arithmetic and "shaderFloat16" in set(outcome.verdict.lacks).difference(
-        left
-    ):
+    lowers_halves = shader.has_half_arithmetic and "shaderFloat16" in outcome.verdict.lacks
+    if lowers_halves and outcome.is_fixed_by_lowering:
         yield SLOW_HALVES

@@ -5,7 +5,8 @@ from functools import cache
 from typing import NamedTuple
 
 from .._errors import CannotLower
-from .._lower.pipeline import removable
+from .._lower import hints
+from .._lower.pipeline import needs_more_than_features, removable
 from .._lower.target import ALL_NEEDS, NEWEST_SPIRV, Target
 from .._reflect import narrow
 from .._reflect.notes import Note, notes
@@ -29,8 +30,6 @@ class Lowering(NamedTuple):
 class Survey(NamedTuple):
     path: str
     requirements: Requirements
-    removable: frozenset[str]
-    """The needs that lowering goes after, if a GPU lacks them."""
     has_half_arithmetic: bool
     uses: tuple[Use, ...]
     notes: list[Note]
@@ -40,9 +39,12 @@ class Survey(NamedTuple):
     """For each of the targets. None where there is nothing to lower."""
 
 
-def with_own_version(reflection: Reflection, target: Target) -> Target:
-    """The target, without what makes no difference to the version that this shader gets."""
+def without_what_is_idle(reflection: Reflection, target: Target) -> Target:
+    """The target, without what makes no difference to this shader."""
     module = reflection.module
+    target = target._replace(forbidden=target.forbidden.intersection(reflection.others))
+    if not hints.non_semantic_sets(module):
+        target = target._replace(unwanted=ALL_NEEDS)
     if target.accepts(module.version[1]) or module.version <= (1, 3):
         return target._replace(spirv=NEWEST_SPIRV, has_spirv_1_4=False, has_shuffle=False)
     has_shuffle = target.has_shuffle and Op.GroupNonUniformBroadcast in module.opcodes
@@ -69,12 +71,12 @@ def survey(
 
     def lowering_for(given: Target) -> Lowering | None:
         """If all the narrow features can go, so can any of them, and that one result shows it."""
-        target = with_own_version(reflection, given)._replace(
+        target = without_what_is_idle(reflection, given)._replace(
             features=given.features & features,
             shared_memory=PLAIN.shared_memory,
             has_subgroups=False,
         )
-        if not removed_for(target):
+        if not removed_for(target) and not needs_more_than_features(reflection, target):
             return None
         if target.features == features:
             return attempt(target)
@@ -85,7 +87,6 @@ def survey(
     return Survey(
         path,
         reflection.requirements(reflection.pack(own)),
-        removed_for(PLAIN) if any(lowerings) else frozenset(),
         any(lowerings) and narrow.has_half_arithmetic(module),
         reflection.uses,
         list(notes(module)),

@@ -11,7 +11,7 @@ from .._reflect.reflection import Reflection
 from .._shader import Shader, lower, reflection_of
 from .._tables.spirv import ExecutionModel, StorageClass
 from .._vulkan.requirements import Requirements
-from .survey import PLAIN, with_own_version
+from .survey import PLAIN, without_what_is_idle
 
 
 class Rounding(NamedTuple):
@@ -53,7 +53,7 @@ def _as_it_matters(reflection: Reflection, target: Target) -> Target:
     )
     is_compute = any(entry.model == ExecutionModel.GLCompute for entry in module.entry_points)
     memory = target.shared_memory if has_shared else PLAIN.shared_memory
-    target = with_own_version(reflection, target)
+    target = without_what_is_idle(reflection, target)
     return target._replace(
         features=target.features & reflection.narrow_features,
         shared_memory=memory,

@@ -6,11 +6,13 @@ from .._spirv.builder import Builder
 from .._spirv.ir import EXTENDED, Instruction
 from .._spirv.module import Module
 from .._tables.spirv import Capability, Decoration, Op
-from .._tables.vulkan import SPIRV_EXTENSIONS
+from .._tables.vulkan import CAPABILITIES, SPIRV_EXTENSIONS
+from .._vulkan.requirements import Need
 from . import capabilities
 from .target import Target
 
 NON_SEMANTIC = "SPV_KHR_non_semantic_info"
+_ASSUMPTIONS = "SPV_KHR_expect_assume"
 _FORWARD_REFERENCES = "SPV_KHR_relaxed_extended_instruction"
 _FOR_REFLECTION = {
     "SPV_GOOGLE_hlsl_functionality1": (Decoration.CounterBuffer, Decoration.UserSemantic),
@@ -19,17 +21,20 @@ _FOR_REFLECTION = {
 }
 
 
-def unwanted(module: Module, target: Target) -> list[str]:
-    """The extensions of its hints."""
-    return [
-        name
-        for name in module.extensions
-        if name in _REMOVERS and SPIRV_EXTENSIONS.get(name) in target.unwanted
-    ]
+def unwanted(module: Module, target: Target) -> dict[str, Need]:
+    """The extensions of its hints that must go, each with the need that the target lacks."""
+    found = {}
+    for name in _REMOVERS.keys() & set(module.extensions):
+        needs = [SPIRV_EXTENSIONS.get(name, ())]
+        if name == _ASSUMPTIONS:
+            needs.insert(0, CAPABILITIES[Capability.ExpectAssumeKHR][2])
+        if unmet := [need for need in needs if need in target.unwanted]:
+            found[name] = unmet[0]
+    return found
 
 
 def remove(code: Builder, target: Target) -> None:
-    for name in unwanted(code.module, target):
+    for name in sorted(unwanted(code.module, target)):
         _REMOVERS[name](code)
 
 
@@ -67,11 +72,11 @@ def _remove_assumptions(code: Builder) -> None:
     hints = (Op.AssumeTrueKHR, Op.ExpectKHR)
     code.rewrite(remove, (inst for inst in code.module.defuse.code if inst.op in hints))
     capabilities.drop(code, [Capability.ExpectAssumeKHR])
-    code.remove_extensions("SPV_KHR_expect_assume")
+    code.remove_extensions(_ASSUMPTIONS)
 
 
 _REMOVERS: dict[str, Callable[[Builder], None]] = {
-    "SPV_KHR_expect_assume": _remove_assumptions,
+    _ASSUMPTIONS: _remove_assumptions,
     NON_SEMANTIC: remove_non_semantic,
     _FORWARD_REFERENCES: remove_non_semantic,
     **dict.fromkeys(_FOR_REFLECTION, remove_reflection),

@@ -6,15 +6,16 @@ from typing import NamedTuple
 from .._errors import CannotLower
 from .._reflect import narrow
 from .._reflect.reflection import Reflection
+from .._reflect.rules.declarations import versions_last
 from .._reflect.uses import block_name
-from .._spirv.binary import MAX_BOUND
+from .._spirv.binary import MAX_BOUND, Binary
 from .._spirv.builder import Builder, TooLarge
 from .._spirv.ir import names_of
 from .._spirv.layout import UnknownLength
 from .._spirv.module import Module
 from .._spirv.types import OF_WIDTH
 from .._tables.spirv import Capability, ExecutionMode
-from .._tables.vulkan import CAPABILITIES, SPIRV_EXTENSIONS
+from .._tables.vulkan import CAPABILITIES
 from .._text import printable
 from .._vulkan.feature import BY_NAME
 from . import (
@@ -34,7 +35,7 @@ from .combine import loads, stores, subgroups
 from .combine.addresses import Addresses
 from .obstacle import Obstacle
 from .plan import Plan, lacking_features, make_plan
-from .target import Target
+from .target import BESIDE_NARROW, Target
 from .widen.refusals import check_float_controls
 
 # How many ids lowering may add: so many, and so many more for each word of the module.
@@ -51,6 +52,34 @@ class Lowered(NamedTuple):
 
 def lower(reflection: Reflection, target: Target, *, optimize: bool) -> Lowered:
     """Raises Unsupported for an 8-bit feature that must stay. Anything else is just kept."""
+    lowered = _lower(reflection, target, optimize)
+    can_give_up = target.features & reflection.narrow_features
+    if not (can_give_up and needs_more_than_features(reflection, target)):
+        return lowered
+    if not needs_more_than_features(_read(lowered), target):
+        return lowered
+    # Words need none of that, so it may help to give up features that the target has.
+    try:
+        words = _lower(reflection, target._replace(features=frozenset()), optimize)
+    except CannotLower:
+        return lowered
+    if needs_more_than_features(_read(words), target):
+        return lowered
+    kept = {name: why for name, why in words.kept.items() if name not in target.features}
+    return words._replace(kept=kept)
+
+
+def needs_more_than_features(reflection: Reflection, target: Target) -> bool:
+    """Whether its narrow types may bring a need that the target lacks, such as a layout."""
+    return not target.forbidden.isdisjoint(BESIDE_NARROW.intersection(reflection.others))
+
+
+def _read(lowered: Lowered) -> Reflection:
+    return Reflection(Module(Binary(lowered.code, "the lowered shader")))
+
+
+def _lower(reflection: Reflection, target: Target, optimize: bool) -> Lowered:
+    """Each obstacle grants the target at least one thing, so there is an end to the attempts."""
     module, kept = reflection.module, dict[str, str]()
     while lacking := removable(reflection, target):
         code = _builder(module)
@@ -58,8 +87,10 @@ def lower(reflection: Reflection, target: Target, *, optimize: bool) -> Lowered:
             lowered = _attempt(code, reflection, target, optimize)
             return lowered._replace(kept=kept | lowered.kept)
         except Obstacle as obstacle:
-            features = lacking_features(reflection, target)
-            blamed = (obstacle.features & lacking) or features or lacking
+            # One that names no cause is put down to the narrow features before anything else.
+            blamed = (
+                (obstacle.features & lacking) or lacking_features(reflection, target) or lacking
+            )
             reason = printable(obstacle.explain(code.module))
         if ours := narrow.in_order(blamed & BY_NAME.keys()):
             start = f"Cannot lower {module.name} to run without {', '.join(ours)}"
@@ -75,9 +106,13 @@ def removable(reflection: Reflection, target: Target) -> frozenset[str]:
     module = reflection.module
     names = {*lacking_features(reflection, target), *version.unwanted(module, target)}
     if target.unwanted:
-        needs = [SPIRV_EXTENSIONS[name] for name in hints.unwanted(module, target)]
+        if len(module.reachable(*(e.function for e in module.entry_points))) < len(module.calls):
+            code = Builder(module)  # What only a function that is never called uses can go.
+            prune.unreachable_functions(code)
+            module = code.module
+        needs = list(hints.unwanted(module, target).values())
         needs += (CAPABILITIES[number][2] for number in unused.unwanted(module, target))
-        names.update(need[0] for need in needs if need in target.unwanted)
+        names.update(versions_last(need)[0] for need in needs if need in target.unwanted)
     return frozenset(names)
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from .._errors import ArgumentError
 from .._reflect.narrow import BUFFER_ACCESS, NARROW, SHARED_ACCESS, UNIFORM_ACCESS
+from .._reflect.rules.declarations import versions_last
 from .._tables.vulkan import CAPABILITIES, SPIRV_EXTENSIONS
 from .._text import suggestion
 from .._vulkan.facts import Facts
@@ -23,10 +24,22 @@ SPIRV_OF = {"VK_VERSION_1_1": 3, "VK_VERSION_1_2": 5, "VK_VERSION_1_3": 6, "VK_V
 """The minor version of SPIR-V that each accepts."""
 _NAMES = (*NARROW, *SPIRV_OF, _BALLOT, _SHUFFLE)
 MAINTENANCE_4: Need = ("maintenance4",)
+_HALF_CONTROLS = "DenormPreserve DenormFlushToZero RoundingModeRTE RoundingModeRTZ"
+BESIDE_NARROW: frozenset[Need] = frozenset(
+    {
+        ("scalarBlockLayout",),
+        ("uniformBufferStandardLayout", "scalarBlockLayout"),
+        ("shaderSubgroupExtendedTypes",),
+        *((f"shader{mode}Float16",) for mode in _HALF_CONTROLS.split()),
+    }
+)
+"""The needs that may go with a shader's narrow types."""
+_NON_SEMANTIC = SPIRV_EXTENSIONS["SPV_KHR_non_semantic_info"]
 ALL_NEEDS = frozenset(
     {*(row[2] for row in CAPABILITIES.values()), *SPIRV_EXTENSIONS.values(), MAINTENANCE_4} - {()}
 )
 """Those of every capability and extension of SPIR-V."""
+_ALL_BUT_NON_SEMANTIC = ALL_NEEDS - {_NON_SEMANTIC}
 
 
 class Target(NamedTuple):
@@ -42,8 +55,8 @@ class Target(NamedTuple):
     """Whether it has that extension."""
     unwanted: frozenset[Need] = frozenset()
     """Hints, unused capabilities and narrow views of shared memory go if they have such a need."""
-    lacking: frozenset[Need] = frozenset()
-    """No rewrite may bring in one of these."""
+    forbidden: frozenset[Need] = frozenset()
+    """It is not known to meet these, so no rewrite may bring one in."""
 
     def accepts(self, minor: int) -> bool:
         return minor <= self.spirv or (minor <= 4 and self.has_spirv_1_4)
@@ -54,7 +67,9 @@ class Target(NamedTuple):
         return self._replace(
             features=self.features | (names & set(NARROW)),
             spirv=NEWEST_SPIRV if has_version else self.spirv,
-            unwanted=frozenset(need for need in self.unwanted if need[0] not in names),
+            unwanted=frozenset(
+                need for need in self.unwanted if versions_last(need)[0] not in names
+            ),
         )
 
     @staticmethod
@@ -89,7 +104,9 @@ class Target(NamedTuple):
             has_shuffle=has_shuffle,
             spirv=spirv,
             has_spirv_1_4=spirv == 3 and bool(facts.has("VK_KHR_spirv_1_4")),
-            unwanted=ALL_NEEDS,
+            # Those instructions can stand in the way of lowering, so it matters whether they stay.
+            unwanted=_ALL_BUT_NON_SEMANTIC if facts.meets(_NON_SEMANTIC) else ALL_NEEDS,
+            forbidden=frozenset(need for need in BESIDE_NARROW if not facts.meets(need)),
         )
 
     @staticmethod
@@ -106,13 +123,15 @@ class Target(NamedTuple):
             spirv=min(target.spirv for target in classes),
             has_spirv_1_4=all(target.accepts(4) for target in classes),
             unwanted=lacking,
-            lacking=lacking,
+            forbidden=lacking,
         )
 
 
 @lru_cache(8)
 def _lacking(gpus: frozenset[Facts]) -> frozenset[Need]:
-    return frozenset(need for need in ALL_NEEDS if not all(facts.meets(need) for facts in gpus))
+    return frozenset(
+        need for need in ALL_NEEDS | BESIDE_NARROW if not all(facts.meets(need) for facts in gpus)
+    )
 
 
 def _named(given: set[str]) -> Target:

@@ -14,10 +14,11 @@ from .._spirv.builder import Builder
 from .._spirv.defuse import DefUse
 from .._spirv.ir import ops_of_class
 from .._spirv.module import Module
-from .._spirv.types import ARRAYS, OF_WIDTH
+from .._spirv.types import ARRAYS, BFLOAT16, FLOAT8, OF_WIDTH
 from .._tables.spirv import BuiltIn, Capability, Decoration, ExecutionModel, Op, StorageClass
 from .._tables.vulkan import CAPABILITIES
 from . import capabilities
+from .alias import annotated_within
 from .target import Target
 
 Test = Callable[[Module], bool]
@@ -99,8 +100,39 @@ def _has_64_bit_atomic(module: Module) -> bool:
     return _has_number(Op.TypeInt, 64)(module) and bool(module.opcodes & ops_of_class("Atomic"))
 
 
-def _has_shared_block_of(kinds: int) -> Test:
-    return lambda module: any(v.type.narrow & kinds for v in narrow.shared_blocks(module))
+def _has_narrow(kinds: int) -> Test:
+    return lambda module: any(type.narrow & kinds for type in module.types.values())
+
+
+def _needs_storage_capability(module: Module, width: int) -> bool:
+    """Whether it has numbers of that width, and none of the narrow features to allow them."""
+    allowed = narrow.features_of(module.capabilities)
+    is_stored = not allowed.isdisjoint([narrow.BUFFER_ACCESS[width], narrow.PUSH_ACCESS[width]])
+    computed = sum(kind for kind, name in narrow.ARITHMETIC.items() if name in allowed)
+    return not is_stored and _has_narrow(OF_WIDTH[width] & ~computed)(module)
+
+
+def _has_shared_block_of(width: int) -> Test:
+    def test(module: Module) -> bool:
+        is_held = any(v.type.narrow & OF_WIDTH[width] for v in narrow.shared_blocks(module))
+        return is_held or _needs_storage_capability(module, width)
+
+    return test
+
+
+def _has_narrow_interface(module: Module) -> bool:
+    staged = (v for v in module.variables.values() if v.storage in narrow.STAGE_INTERFACE)
+    return any(variable.type.narrow for variable in staged) or _needs_storage_capability(module, 16)
+
+
+def _has_shared_layout(module: Module) -> bool:
+    """Any decoration within shared memory may be part of one."""
+    shared = (v for v in module.variables.values() if v.storage == StorageClass.Workgroup)
+    return any(annotated_within(module, variable.type) for variable in shared)
+
+
+def _has_fragment_stage(module: Module) -> bool:
+    return any(entry.model == ExecutionModel.Fragment for entry in module.entry_points)
 
 
 def _has_descriptor_array(module: Module) -> bool:
@@ -120,7 +152,7 @@ _TESTS = {
         lambda _: False,
         """GroupNonUniformVote GroupNonUniformArithmetic GroupNonUniformShuffle
         GroupNonUniformShuffleRelative GroupNonUniformClustered GroupNonUniformQuad
-        GroupNonUniformRotateKHR GroupNonUniformPartitionedEXT SubgroupVoteKHR QuadControlKHR
+        GroupNonUniformRotateKHR GroupNonUniformPartitionedEXT FloatControls2 QuadControlKHR
         DerivativeControl ImageQuery SparseResidency ShaderClockKHR DemoteToHelperInvocation
         FragmentShaderSampleInterlockEXT FragmentShaderPixelInterlockEXT
         FragmentShaderShadingRateInterlockEXT SampleMaskPostDepthCoverage TransformFeedback
@@ -152,9 +184,15 @@ _TESTS = {
     **_tests(_has_descriptor_array, "RuntimeDescriptorArray"),
     **_tests(
         lambda module: bool(_built_ins(module) & _SUBGROUP_BUILT_INS),
-        "GroupNonUniformBallot SubgroupBallotKHR",
+        "GroupNonUniformBallot",
     ),
-    **_tests(_has_subgroup_scope, "GroupNonUniform"),
+    **_tests(_has_subgroup_scope, "GroupNonUniform SubgroupVoteKHR SubgroupBallotKHR"),
+    **_tests(_has_fragment_stage, "InterpolationFunction"),
+    **_tests(
+        _has_narrow(BFLOAT16), "BFloat16TypeKHR BFloat16DotProductKHR BFloat16CooperativeMatrixKHR"
+    ),
+    **_tests(_has_narrow(FLOAT8), "Float8EXT Float8CooperativeMatrixEXT"),
+    **_tests(_has_narrow_interface, "StorageInputOutput16"),
     **_tests(_has_number(Op.TypeInt, 64), "Int64"),
     **_tests(_has_number(Op.TypeFloat, 64), "Float64"),
     **_tests(_has_64_bit_atomic, "Int64Atomics"),
@@ -163,7 +201,7 @@ _TESTS = {
         _has_other_memory_model,
         "VulkanMemoryModel VulkanMemoryModelDeviceScope PhysicalStorageBufferAddresses",
     ),
-    **_tests(lambda module: bool(narrow.shared_blocks(module)), "WorkgroupMemoryExplicitLayoutKHR"),
-    **_tests(_has_shared_block_of(OF_WIDTH[8]), "WorkgroupMemoryExplicitLayout8BitAccessKHR"),
-    **_tests(_has_shared_block_of(OF_WIDTH[16]), "WorkgroupMemoryExplicitLayout16BitAccessKHR"),
+    **_tests(_has_shared_layout, "WorkgroupMemoryExplicitLayoutKHR"),
+    **_tests(_has_shared_block_of(8), "WorkgroupMemoryExplicitLayout8BitAccessKHR"),
+    **_tests(_has_shared_block_of(16), "WorkgroupMemoryExplicitLayout16BitAccessKHR"),
 }

@@ -117,3 +117,12 @@ def test_linked_folders_are_followed_once(tmp_path):
         "top/copy.spv",
         "top/more/blur.spv",
     ]
+
+
+def test_the_suggested_command_also_drops_hints_and_layouts(tmp_path):
+    names = extensions("EXT_scalar_block_layout", "EXT_debug_printf")
+    source = f"""{ARITHMETIC}{names}layout(binding = 0, scalar) buffer B {{ u8vec3 rgb[]; }};
+        void main() {{ rgb[0] = rgb[1]; debugPrintfEXT("done"); }}"""
+    printed = check(tmp_path, glsl(source, env="1.3"), gpuinfo(1))
+    cli(*printed.partition("Lowering fixes this: pyvk8bit ")[2].split(), cwd=tmp_path)
+    cli("check", "s.lowered.spv", "--report", "r", cwd=tmp_path)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from spirv import (
     ARITHMETIC,
+    assemble,
     disassemble,
     extensions,
     glsl,
@@ -57,7 +58,8 @@ def test_every_half_with_edges_and_with_random_halves(formula, type, lanes, on):
     shuffled = np.random.default_rng(0).permutation(EVERY_HALF)
     a = np.tile(EVERY_HALF, len(EDGES) + 3)
     b = np.concatenate([np.repeat(EDGES, 1 << 16), shuffled, EVERY_HALF, np.roll(-EVERY_HALF, 1)])
-    shader = plain(kernel(formula.replace("a", "a[i]").replace("b", "b[i]"), type=type))
+    in_glsl = formula.replace("a", "a[i]").replace("b", "b[i]")
+    shader = plain(kernel(in_glsl, type=type))
     with np.errstate(all="ignore"):
         assert_same_bits(computed(shader, a, b, on, lanes), eval(formula))
 
@@ -172,3 +174,41 @@ def test_an_interpolated_half_keeps_the_feature():
         layout(location = 0) in float16_t h;
         layout(location = 0) out float o; void main() {{ o = interpolateAtCentroid(h) * h; }}"""
     assert "InterpolateAtCentroid" in glsl(source, stage="frag").lower(()).kept["shaderFloat16"]
+
+
+@pytest.mark.parametrize("on", DRIVERS)
+def test_a_copy_keeps_every_bit_beside_arithmetic(on):
+    shader = plain(kernel("b[i] * b[i] < 0.0hf ? b[i] : a[i]"))
+    assert (
+        computed(shader, EVERY_HALF, np.ones_like(EVERY_HALF), on).tobytes() == EVERY_HALF.tobytes()
+    )
+
+
+def test_a_specialization_constant_with_debug_information():
+    source = f"""{ARITHMETIC}layout(constant_id = 0) const float16_t scale = 1.5hf;
+        layout(binding = 0) buffer A {{ float16_t a; }}; void main() {{ a *= scale; }}"""
+    assert "DebugGlobalVariable" in disassemble(plain(glsl(source, flags=("-gV",))))
+
+
+def test_modf_into_a_buffer_that_keeps_its_halves():
+    original = vk8.Shader(
+        assemble(
+            """%half = OpTypeFloat 16 %x = OpConstant %half 1.5 %B = OpTypeStruct %half
+               %pB = OpTypePointer StorageBuffer %B %p = OpTypePointer StorageBuffer %half
+               %b = OpVariable %pB StorageBuffer""",
+            "%whole = OpAccessChain %p %b %0u %part = OpExtInst %half %glsl Modf %x %whole",
+            head="""OpCapability Float16 OpCapability StorageBuffer16BitAccess
+                    %glsl = OpExtInstImport "GLSL.std.450\"""",
+            decorations="""OpDecorate %B Block OpMemberDecorate %B 0 Offset 0
+                OpDecorate %b DescriptorSet 0 OpDecorate %b Binding 0""",
+        )
+    )
+    assert "Modf" in original.lower(["storageBuffer16BitAccess"]).kept["shaderFloat16"]
+
+
+@pytest.mark.parametrize(("operator", "function"), [("*", np.multiply), ("+", np.add)])
+def test_a_constant_zero_is_not_simplified_away(operator, function):
+    """Lavapipe still does that, as Vulkan lets it without SignedZeroInfNanPreserve."""
+    shader = plain(kernel(f"a[i] {operator} 0.0hf"))
+    with np.errstate(all="ignore"):
+        assert_same_bits(computed(shader, EVERY_HALF, EVERY_HALF), function(EVERY_HALF, 0))

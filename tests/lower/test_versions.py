@@ -142,9 +142,16 @@ def test_a_broadcast_from_any_lane_becomes_a_shuffle():
 )
 def test_an_older_form_may_need_an_extension(statement, extension):
     names = extensions("EXT_terminate_invocation", "EXT_demote_to_helper_invocation")
-    original = glsl(f"{names}void main() {{ {statement}; }}", stage="frag", env="1.3")
+    body = f"for (float x = gl_FragCoord.x; x != 0; x -= 1) if (x < 0) {statement};"
+    original = glsl(f"{names}void main() {{ {body} }}", stage="frag", env="1.3")
     older(original, profile("1.2", extension), to=5)
     assert f"needs SPIR-V 1.6, or else {extension}" in stays(original, profile("1.2"))
+
+
+def test_terminating_becomes_a_kill_where_nothing_can_tell():
+    source = extensions("EXT_terminate_invocation") + "void main() { terminateInvocation; }"
+    shader = older(glsl(source, stage="frag", env="1.3"), profile("1.1"))
+    assert ("OpKill" in disassemble(shader), profile("1.1").missing(shader)) == (True, ())
 
 
 def test_the_helper_flag_still_shows_a_demotion():
@@ -326,3 +333,52 @@ def test_an_8_bit_input_is_named_as_the_cause():
         void main() {{ gl_PointSize = shade; }}"""
     with pytest.raises(vk8.Unsupported, match="shaderInt8: shade is an 8-bit input or output"):
         glsl(source, stage="vert").lower(())
+
+
+def test_a_capability_that_only_an_uncalled_function_uses():
+    dead = """%dead = OpFunction %void None %fn %start = OpLabel
+        %x = OpGroupNonUniformShuffle %u32 %3u %1u %1u OpReturn OpFunctionEnd"""
+    code = assemble(
+        "%3u = OpConstant %u32 3", head="OpCapability GroupNonUniformShuffle", functions=dead
+    )
+    assert profile("1.1").missing(older(vk8.Shader(code), profile("1.1"))) == ()
+
+
+@pytest.mark.parametrize(
+    ("capability", "declarations", "decorations"),
+    [
+        ("WorkgroupMemoryExplicitLayout8BitAccessKHR", "%byte = OpTypeInt 8 0", ""),
+        (
+            "WorkgroupMemoryExplicitLayoutKHR",
+            "%A = OpTypeArray %u32 %1u %p = OpTypePointer Workgroup %A "
+            "%s = OpVariable %p Workgroup",
+            "OpDecorate %A ArrayStride 4",
+        ),
+    ],
+)
+def test_uses_of_explicit_layout_without_a_block(capability, declarations, decorations):
+    head = f'OpCapability {capability} OpExtension "SPV_KHR_workgroup_memory_explicit_layout"'
+    original = vk8.Shader(assemble(declarations, head=head, decorations=decorations, version="1.5"))
+    assert original.lower(profile("1.2")) is original
+
+
+def test_words_replace_a_layout_that_the_target_lacks():
+    original = glsl(f"""{ARITHMETIC}{extensions("EXT_scalar_block_layout")}
+        layout(binding = 0, scalar) buffer B {{ u8vec3 rgb[]; }};
+        void main() {{ rgb[0] = rgb[1]; }}""")
+    target = profile("1.2", VkPhysicalDeviceVulkan12Features={"storageBuffer8BitAccess": True})
+    assert target.missing(original) == ("scalarBlockLayout",)
+    assert target.missing(older(original, target)) == ()
+
+
+def test_a_logical_copy_of_references_to_bytes():
+    original = glsl(
+        f"""{ARITHMETIC}{extensions("EXT_buffer_reference")}
+        layout(buffer_reference) buffer Ref {{ uint8_t v; }};
+        layout(push_constant) uniform P {{ Ref given[2]; }};
+        void main() {{ Ref own[2] = given; own[gl_WorkGroupID.x].v = uint8_t(1); }}""",
+        env="1.2",
+    )
+    shader = original.lower(["VK_VERSION_1_1"])
+    assert (minor(shader), shader.requires, shader.kept) == (3, vk8.Feature(0), {})
+    validate(shader)

@@ -28,6 +28,7 @@ def rewrite(code: Builder, target: Target) -> dict[str, str]:
         kept[size_ids] = reason
     if target.accepts(module.version[1]):
         return kept
+    # An extension for 1.4 is relied on only where 1.3 will not do, as the host must enable it.
     floor = oldest_version(code, target)
     minor = min(module.version[1], max(floor.minor, target.spirv, OLDEST))
     if minor < module.version[1]:

@@ -1,12 +1,13 @@
 """Selects and logically copies structs, arrays and matrices, with one function for each type."""
 
+from collections.abc import Callable, Hashable
 from functools import partial
 
 from ..._spirv import flow
 from ..._spirv.builder import Builder
 from ..._spirv.ir import Instruction
 from ..._spirv.types import NUMBERS, Type
-from ..._tables.spirv import Decoration, Op, StorageClass
+from ..._tables.spirv import Op, StorageClass
 
 MAX_UNROLLED = 16
 _PLAIN = {*NUMBERS, Op.TypeBool, Op.TypeVector, Op.TypeMatrix, Op.TypeStruct, Op.TypeArray}
@@ -15,8 +16,8 @@ _PLAIN = {*NUMBERS, Op.TypeBool, Op.TypeVector, Op.TypeMatrix, Op.TypeStruct, Op
 class Composites:
     def __init__(self, code: Builder) -> None:
         self._code = code
-        self._selecting: dict[Type, int] = {}
-        self._converting: dict[tuple[Type, Type], int] = {}
+        self._functions: dict[Hashable, int] = {}
+        self._boxes: dict[Type, Type] = {}
 
     @staticmethod
     def can_pass(code: Builder, inst: Instruction) -> bool:
@@ -38,27 +39,51 @@ class Composites:
                 inside = code.block.label
             return code.emit(Op.Phi, type, yes, inside, no, before)
 
-        if type not in self._selecting:
-            self._selecting[type] = flow.add_function(
-                code, "select", [code.boolean, type, type], body
-            )
-            self._mark_addresses(self._selecting[type])
-        return flow.call(code, self._selecting[type], condition, yes, no)
+        return self._call("select", type, body, [], condition, yes, no)
 
     def converted(self, value: int, type: Type) -> int:
         code, source = self._code, self._code.type_of(value)
-        if source is type:
+        if source.id == type.id:
             return value
         if source.op != type.op or len(source.parts) != len(type.parts) or not type.is_aggregate:
             raise code.module.binary.fault(None, "OpCopyLogical has types that do not match")
-        if (source, type) not in self._converting:
-            variables: list[int] = []
-            body = partial(self._convert, type, variables)
-            function = flow.add_function(code, "copy_logical", [source], body)
+        variables: list[int] = []
+        body = partial(self._convert, type, variables)
+        return self._call("copy_logical", type, body, variables, value)
+
+    def _call(
+        self, name: str, result: Type, body: Callable[..., int], variables: list[int], *values: int
+    ) -> int:
+        """`body` emits the function the first time, and adds its local variables to the list."""
+        code, types = self._code, [self._code.type_of(id) for id in values]
+        arguments = list(map(self._boxed, values))
+
+        def unboxing(*parameters: int) -> int:
+            pairs = zip(parameters, types, strict=True)
+            return body(
+                *(
+                    code.emit(Op.CompositeExtract, type, id, 0) if type in self._boxes else id
+                    for id, type in pairs
+                )
+            )
+
+        key = name, result, *types
+        if key not in self._functions:
+            function = flow.add_function(code, name, list(map(code.type_of, arguments)), unboxing)
             code.add_locals(code.module.functions[function], variables)
-            self._mark_addresses(function)
-            self._converting[source, type] = function
-        return flow.call(code, self._converting[source, type], value)
+            self._functions[key] = function
+        return flow.call(code, self._functions[key], *arguments)
+
+    def _boxed(self, value: int) -> int:
+        """Versions of spirv-val disagree on how to decorate a parameter that is an array of
+        buffer references, so that goes in a struct.
+        """
+        code, type = self._code, self._code.type_of(value)
+        if type.without_arrays().storage is None:
+            return value
+        if type not in self._boxes:
+            self._boxes[type] = code.type(Op.TypeStruct, type.id)
+        return code.emit(Op.CompositeConstruct, self._boxes[type], value)
 
     def _convert(self, type: Type, variables: list[int], value: int) -> int:
         code, source = self._code, self._code.type_of(value)
@@ -91,10 +116,3 @@ class Composites:
         code.do(Op.Store, source, value)
         flow.for_each_element(code, type, copy)
         return code.emit(Op.Load, type, target)
-
-    def _mark_addresses(self, function: int) -> None:
-        """A parameter that is an array of buffer references must say whether they alias."""
-        code = self._code
-        for parameter in code.module.functions[function].parameters:
-            if code.type_of(parameter.id).without_arrays().storage is not None:
-                code.decorate(parameter.id, Decoration.Aliased)

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..._reflect.rules.declarations import prerequisites
+from ..._reflect.rules.declarations import prerequisites, versions_last
 from ..._spirv.builder import Builder
 from ..._spirv.ir import names_of, opname
 from ..._tables import spirv
-from ..._tables.spirv import Capability
+from ..._tables.spirv import Capability, Op
 from ..._tables.vulkan import CAPABILITIES, SPIRV_EXTENSIONS
 from ..._vulkan.requirements import Need
 from ..target import Target
@@ -54,27 +54,23 @@ def _limits(code: Builder, target: Target) -> Iterator[tuple[int, str, str]]:
             yield _EXTENSIONS[name], name, ""
         elif name not in SPIRV_EXTENSIONS:
             yield own, f"{name}, for all that this pyvk8bit knows,", ""
-    for (kind, number), (minor, extensions, enablers) in prerequisites(module):
-        is_rewritten = (
-            number in instructions.REWRITTEN
-            if kind == "Op"
-            else (kind, number) in declarations.REWRITTEN
-        )
-        goes_with_capability = (
-            kind == "Op" and number == spirv.Op.DemoteToHelperInvocation and enablers
-        )
-        if OLDEST < minor <= own and not is_rewritten and not goes_with_capability:
+    rewritten = {*declarations.REWRITTEN, *(("Op", op) for op in instructions.REWRITTEN)}
+    rewritten.add(("Op", Op.DemoteToHelperInvocation))  # Its capability stands for it.
+    if instructions.can_kill(module):
+        rewritten.add(("Op", Op.TerminateInvocation))
+    for (kind, number), (minor, extensions, _) in prerequisites(module):
+        if OLDEST < minor <= own and (kind, number) not in rewritten:
             name = opname(number) if kind == "Op" else names_of(getattr(spirv, kind))[number]
             if not extensions:
                 yield minor, name, ""
-            elif (need := SPIRV_EXTENSIONS[declarations.preferred(extensions)]) in target.lacking:
+            elif (need := SPIRV_EXTENSIONS[declarations.preferred(extensions)]) in target.forbidden:
                 yield minor, name, _or(need)
     if not declarations.LAYER_CAPABILITIES.isdisjoint(module.capabilities):
         for capability in (Capability.ShaderViewportIndexLayerEXT, Capability.MultiViewport):
-            if (need := CAPABILITIES[capability][2]) in target.lacking:
+            if (need := CAPABILITIES[capability][2]) in target.forbidden:
                 yield 5, "a layer or viewport index", _or(need)
     yield from instructions.limits(code, target)
 
 
 def _or(need: Need) -> str:
-    return f", or else {need[-1]}"
+    return f", or else {versions_last(need)[0]}"

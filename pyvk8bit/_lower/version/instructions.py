@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 
 from ..._spirv.builder import Builder
 from ..._spirv.ir import Instruction, opname, ops_of_class
+from ..._spirv.module import Module
 from ..._spirv.types import VECTORS
 from ..._tables.spirv import INSTRUCTIONS, BuiltIn, Capability, Decoration, ImageOperands, Op
 from .. import capabilities
@@ -13,6 +14,7 @@ from .composites import Composites
 
 REWRITTEN = {Op.CopyLogical, Op.DecorateString, Op.MemberDecorateString}
 """Of those that the grammar says are new."""
+_NOTICING_HELPERS = ops_of_class("Non-Uniform", "Group") | {Op.LoopMerge}
 _EXTENDING = ImageOperands.SignExtend | ImageOperands.ZeroExtend
 # Unroll, DontUnroll, DependencyInfinite and DependencyLength, the only one that has an operand.
 _OLD_LOOP_CONTROLS, _DEPENDENCY_LENGTH, _LOOP_HINTS_OF_1_4 = 0xF, 0x8, 0x1F0
@@ -27,6 +29,14 @@ def _image_masks() -> Iterator[tuple[int, int]]:
 
 _IMAGE_MASK = dict(_image_masks())
 """Where each instruction has its image operands."""
+
+
+def can_kill(module: Module) -> bool:
+    """Whether OpKill will do for OpTerminateInvocation, though it may leave a helper running.
+
+    Only a loop that the helper never leaves, or an operation that it joins, could show that.
+    """
+    return module.version == (1, 6) and module.opcodes.isdisjoint(_NOTICING_HELPERS)
 
 
 def limits(code: Builder, target: Target) -> Iterator[tuple[int, str, str]]:
@@ -55,7 +65,8 @@ def limits(code: Builder, target: Target) -> Iterator[tuple[int, str, str]]:
 
 def _changes_signedness(code: Builder, inst: Instruction) -> bool:
     """Without SignExtend or ZeroExtend, the image's sampled type decides."""
-    mask = (*inst.operands, 0)[_IMAGE_MASK[inst.op]]
+    at = _IMAGE_MASK[inst.op]
+    mask = inst.operands[at] if at < len(inst.operands) else 0
     if not mask & _EXTENDING:
         return False
     types, image = code.module.types, code.type_of(inst.operands[0])
@@ -85,12 +96,16 @@ class Downgrader:
                 Op.GroupNonUniformQuadBroadcast: self._quad_broadcast,
             },
         }
+        if can_kill(module):
+            by_version[6] = {Op.TerminateInvocation: lambda _: self._code.do(Op.Kill)}
         handlers = dict.fromkeys(_IMAGE_MASK, self._image)
         for since, more in by_version.items():
             if self._minor < since <= module.version[1]:
                 handlers.update(more)
         chosen = (inst for inst in defuse.code if inst.op in handlers)
         self._code.rewrite(lambda inst: handlers[inst.op](inst), chosen)
+        if 6 in by_version:
+            self._code.remove_extensions("SPV_KHR_terminate_invocation")
         if self._minor < 4:
             ops = (Op.UConvert, Op.Select)
             specialized = (inst for inst in defuse.globals if inst.op == Op.SpecConstantOp)

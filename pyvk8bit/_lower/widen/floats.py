@@ -12,28 +12,39 @@ from ..._spirv.types import HALF, Type
 from ..._tables.spirv import Decoration, FPRoundingMode, Op
 from . import refusals, specialized
 from .halves import Halves
-from .table import Rounding, rounding_of
+from .table import Result, rounding_of
 from .values import Values
+
+# A driver must not simplify these, as in x * 0, which would lose an infinity or a zero's sign.
+_CORRECTLY_ROUNDED = {Op.FAdd, Op.FSub, Op.FMul, Op.VectorTimesScalar, Op.MatrixTimesScalar}
 
 
 def hold_halves_as_floats(code: Builder) -> None:
     specialized.compute_halves_at_run_time(code)
-    halves = Halves(code)
+    halves = Halves(code, keeps_nans=True)
     values = Values(code, HALF, halves.single)
     rewriter = _Rewriter(code, values, halves)
     values.replace(rewriter.redeclare, rewriter.rewrite)
 
 
+def _as_float(half: int) -> int:
+    """From bits to bits. Python would not keep a NaN's."""
+    if half & 0x7C00 == 0x7C00:
+        return ((half & 0x8000) << 16) | 0x7F800000 | ((half & 0x3FF) << 13)
+    (value,) = struct.unpack("<e", half.to_bytes(2, "little"))
+    return int.from_bytes(struct.pack("<f", value), "little")
+
+
 class _Rewriter:
     def __init__(self, code: Builder, values: Values, halves: Halves) -> None:
         self._code, self._module, self._values, self._halves = code, code.module, values, halves
+        decorations = code.module.decorations.items()
+        self._precise = {id for id, found in decorations if Decoration.NoContraction in found}
 
     def redeclare(self, inst: Instruction) -> None:
         code, wide = self._code, self._values.wide(self._module.types[inst.type])
         if inst.op == Op.Constant:
-            (value,) = struct.unpack("<e", struct.pack("<H", inst.operands[0] & 0xFFFF))
-            (bits,) = struct.unpack("<I", struct.pack("<f", value))
-            code.declare(Op.Constant, wide.id, bits, id=inst.id)
+            code.declare(Op.Constant, wide.id, _as_float(inst.operands[0] & 0xFFFF), id=inst.id)
         else:
             code.declare(inst.op, wide.id, *inst.operands, id=inst.id)
 
@@ -51,8 +62,10 @@ class _Rewriter:
             raise refusals.refusal(values, inst)
         elif not inst.id:
             code.do(inst.op, *inst.operands)
-        elif rounding is Rounding.NEEDED and inst.id in values.before:
+        elif rounding is Result.TO_ROUND and inst.id in values.before:
             exact = code.emit(inst.op, self._result(inst), *inst.operands)
+            if inst.op in _CORRECTLY_ROUNDED or inst.id in self._precise:
+                code.decorate(exact, Decoration.NoContraction)
             code.define(inst.id, self._halves.rounded(exact))
         else:
             code.emit(inst.op, self._result(inst), *inst.operands, id=inst.id)

@@ -19,8 +19,9 @@ _LEAST_NORMAL = _REBIAS + (1 << 23)  # 2 ** -14, as the bits of a 32-bit float.
 
 
 class Halves:
-    def __init__(self, code: Builder) -> None:
-        self._code = code
+    def __init__(self, code: Builder, *, keeps_nans: bool = False) -> None:
+        """With `keeps_nans`, a NaN that becomes a float and then a half again has the same bits."""
+        self._code, self._keeps_nans = code, keeps_nans
         self._functions: dict[str, int] = {}
 
     @cached_property
@@ -105,6 +106,10 @@ class Halves:
         steps = code.emit(Op.FSub, self.single, above_half, code.number(_POINT_FIVE, self.single))
         subnormal = Word(code, code.cast(steps, code.uint)) | ((half & _SIGN) << 16)
         larger = code.emit(Op.ExtInst, code.uint, code.glsl, Glsl.UMax, unpacked, subnormal.id)
+        if self._keeps_nans:
+            fraction = (half & 0x3FF) << _DROPPED_BITS
+            special = ((half & _SIGN) << 16) | _FLOAT_INFINITY | fraction
+            larger = Word(code, larger).unless((half & _INFINITY).equals(_INFINITY), special).id
         return code.cast(larger, self.single)
 
     def _from_float(self, towards_zero: bool, id: int) -> int:
@@ -123,7 +128,8 @@ class Halves:
             steps = code.emit(Op.ExtInst, self.single, code.glsl, Glsl.RoundEven, steps)
         subnormal = Word(code, code.emit(Op.ConvertFToU, code.uint, steps))
         number = normal.unless(size.is_below(_LEAST_NORMAL), subnormal)
-        not_a_number = ((size >> _DROPPED_BITS) & 0x3FF) | _QUIET_NAN
+        payload = (size >> _DROPPED_BITS) & 0x3FF
+        not_a_number = (payload | _INFINITY).unless(payload.equals(0), _QUIET_NAN)
         unsigned = not_a_number.unless(size.is_below(_FLOAT_INFINITY + 1), number)
         return (unsigned | ((bits >> 16) & _SIGN)).id
 

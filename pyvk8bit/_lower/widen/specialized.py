@@ -44,15 +44,10 @@ def compute_halves_at_run_time(code: Builder) -> None:
     if not deferred:
         return
     words = {id: as_word(code, inst) for id, inst in deferred.items() if inst.op == Op.SpecConstant}
-    code.redeclare(lambda _: None, deferred.keys())
-    for id in deferred:
-        del module.constants[id]
-    undefined = {
-        id: code.declare(Op.ConstantNull, code.uint.id) for id in deferred if module.has_debug_info
-    }
-    module.globals = [
-        inst.renamed(undefined) if inst.op == Op.ExtInst else inst for inst in module.globals
-    ]
+    # Debug information may still name them.
+    code.redeclare(
+        lambda old: code.declare(Op.ConstantNull, code.uint.id, id=old.id), deferred.keys()
+    )
     for function in module.functions.values():
         _compute_in(code, function, deferred, words)
 

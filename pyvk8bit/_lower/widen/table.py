@@ -80,34 +80,34 @@ GLSL = {
 }
 
 
-class Rounding(enum.Enum):
+class Result(enum.Enum):
     """Whether what an instruction makes of halves that are held as floats is a half already."""
 
-    NEEDLESS = enum.auto()
-    NEEDED = enum.auto()
+    EXACT = enum.auto()
+    TO_ROUND = enum.auto()
 
 
 _FLOAT_CORE = {
-    **{op: Rounding.NEEDLESS for op, row in CORE.items() if row.moves},
+    **{op: Result.EXACT for op, row in CORE.items() if row.moves},
     **dict.fromkeys((
         Op.Undef, Op.Transpose, Op.FNegate, Op.IsNan, Op.IsInf, Op.ConvertFToS, Op.ConvertFToU,
         *range(Op.FOrdEqual, Op.FUnordGreaterThanEqual + 1), Op.GroupNonUniformAllEqual,
-        Op.GroupNonUniformFMin, Op.GroupNonUniformFMax), Rounding.NEEDLESS),
+        Op.GroupNonUniformFMin, Op.GroupNonUniformFMax), Result.EXACT),
     **dict.fromkeys((
         Op.FAdd, Op.FSub, Op.FMul, Op.FDiv, Op.FRem, Op.FMod, Op.Dot, Op.VectorTimesScalar,
         Op.MatrixTimesScalar, Op.VectorTimesMatrix, Op.MatrixTimesVector, Op.MatrixTimesMatrix,
         Op.OuterProduct, Op.ConvertSToF, Op.ConvertUToF, Op.GroupNonUniformFAdd,
-        Op.GroupNonUniformFMul), Rounding.NEEDED),
+        Op.GroupNonUniformFMul), Result.TO_ROUND),
 }
 _FLOAT_GLSL = {
     **dict.fromkeys((
         Glsl.Round, Glsl.RoundEven, Glsl.Trunc, Glsl.FAbs, Glsl.FSign, Glsl.Floor, Glsl.Ceil,
         Glsl.FMin, Glsl.FMax, Glsl.FClamp, Glsl.NMin, Glsl.NMax, Glsl.NClamp, Glsl.Step, Glsl.Modf,
-        Glsl.ModfStruct, Glsl.Frexp, Glsl.FrexpStruct, Glsl.FaceForward), Rounding.NEEDLESS),
+        Glsl.ModfStruct, Glsl.Frexp, Glsl.FrexpStruct, Glsl.FaceForward), Result.EXACT),
     **dict.fromkeys((
         *range(Glsl.Fract, Glsl.MatrixInverse + 1), Glsl.FMix, Glsl.SmoothStep, Glsl.Fma,
         Glsl.Ldexp, Glsl.Length, Glsl.Distance, Glsl.Cross, Glsl.Normalize, Glsl.Reflect,
-        Glsl.Refract), Rounding.NEEDED),
+        Glsl.Refract), Result.TO_ROUND),
 }
 # fmt: on
 
@@ -116,7 +116,7 @@ def row_of(module: Module, inst: Instruction) -> Row | None:
     return _look_up(module, inst, CORE, GLSL)
 
 
-def rounding_of(module: Module, inst: Instruction) -> Rounding | None:
+def rounding_of(module: Module, inst: Instruction) -> Result | None:
     return _look_up(module, inst, _FLOAT_CORE, _FLOAT_GLSL)
 
 

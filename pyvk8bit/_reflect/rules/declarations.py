@@ -18,7 +18,7 @@ def _name(capability: int) -> str:
     return CAPABILITIES[capability][0] if capability in CAPABILITIES else str(capability)
 
 
-def _versions_last(enablers: Need) -> Need:
+def versions_last(enablers: Need) -> Need:
     return tuple(sorted(enablers, key=lambda name: version_of(name) is not None))
 
 
@@ -27,10 +27,10 @@ def declared(context: RuleContext) -> Iterator[Need]:
     for capability in narrow.with_implied(module.capabilities):
         enablers = CAPABILITIES.get(capability, ("", (), ()))[2]
         if enablers or capability in module.capabilities:
-            yield _versions_last(enablers) or (f"SPIR-V capability {_name(capability)}",)
+            yield versions_last(enablers) or (f"SPIR-V capability {_name(capability)}",)
     for extension in module.extensions:
         enablers = SPIRV_EXTENSIONS.get(extension, ())
-        yield _versions_last(enablers) or (f"SPIR-V extension {extension}",)
+        yield versions_last(enablers) or (f"SPIR-V extension {extension}",)
 
 
 def prerequisites(module: Module) -> Iterator[tuple[tuple[str, int], Prerequisite]]:
