@@ -25,7 +25,7 @@ _UNJUDGED = {
     Capability.TileShadingQCOM: "attachments and rates of tile shading",
 }
 SLOW_HALVES = (
-    "Lowered half arithmetic is exact, but several times slower. "
+    "Lowered half arithmetic is exact, but many times slower. "
     "If you can, compile a version that computes in 32-bit floats instead."
 )
 

@@ -136,7 +136,9 @@ class Values:
         words, width, result = self.wide(type), type.scalar.width, id
         if form is ZEROS and id not in self.with_zeros:
             result = code.compute(Op.BitwiseAnd, id, (1 << width) - 1, words)
-        elif form is SIGN:  # NVIDIA optimizes two shifts better than OpBitFieldSExtract.
+        elif form is SIGN and not code.specializing:  # NVIDIA runs it faster than two shifts.
+            result = code.emit(Op.BitFieldSExtract, words, id, code.number(0), code.number(width))
+        elif form is SIGN:
             top = code.compute(Op.ShiftLeftLogical, id, 32 - width, words)
             result = code.compute(Op.ShiftRightArithmetic, top, 32 - width, words)
         if result not in code.module.constants:
