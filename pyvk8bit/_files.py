@@ -2,16 +2,22 @@
 
 import errno
 import os
+import re
 import shutil
 import stat
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from ._errors import FormatError
 from ._text import printable
 
 Path = str | os.PathLike[str]
 STANDARD_STREAM = "-"
+# What operating systems, editors and version control leave in folders.
+_LITTER = re.compile(
+    r"(?i)thumbs\.db|desktop\.ini|\.ds_store|__macosx|\.(git|hg|svn)"
+    r"|(\._|\.#|\.~lock\.|~\$).*|#.*#|.*(~|\.sw[op]|\.lock|\.lck)"
+)
 
 
 def label(path: Path) -> str:
@@ -39,15 +45,52 @@ def read(path: Path | int, limit: int, name: str = "") -> bytes:
 
 
 def under(folder: str, on_error: Callable[[OSError], object]) -> Iterator[str]:
-    """The files at any depth, in order. Linked folders are followed, each only once."""
+    """The files at any depth, in order. Linked folders are followed, each only once.
+
+    Litter is left out, and so are pipes and devices, which could block. A broken link is not.
+    """
     seen = set()
     for here, folders, names in os.walk(folder, onerror=on_error, followlinks=True):
         if (real := os.path.realpath(here)) in seen:
             folders.clear()
             continue
         seen.add(real)
+        folders[:] = (name for name in folders if not _LITTER.fullmatch(name))
         folders.sort(key=lambda name: (os.path.islink(os.path.join(here, name)), name))
-        yield from (os.path.join(here, name) for name in sorted(names))
+        paths = (os.path.join(here, name) for name in sorted(names) if not _LITTER.fullmatch(name))
+        yield from (path for path in paths if os.path.isfile(path) or not os.path.exists(path))
+
+
+def identity(path: str) -> tuple[int, int] | None:
+    """The same for all the names of one file. None if there is no such file."""
+    try:
+        status = os.fstat(0) if path == STANDARD_STREAM else os.stat(path)
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino
+
+
+def distinct(paths: Iterable[str]) -> list[str]:
+    """The first name of each file."""
+    first: dict[object, str] = {}
+    for path in paths:
+        first.setdefault(identity(path) or path, path)
+    return list(first.values())
+
+
+def start_of(path: str, size: int) -> bytes:
+    """Nothing for a file that cannot be read, or that is not a regular one."""
+    try:
+        if os.path.isfile(path):
+            with open(path, "rb") as file:
+                return file.read(size)
+    except OSError:
+        pass
+    return b""
+
+
+def is_inside(path: str, folder: str) -> bool:
+    return os.path.realpath(path).startswith(os.path.join(os.path.realpath(folder), ""))
 
 
 def is_same(path: str, other: str | int) -> bool:

@@ -30,18 +30,43 @@ def each(
         return
     from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 
+    chunk = max(1, min(len(items) // (8 * workers), 64))
     try:
-        pool = ProcessPoolExecutor(
-            workers, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN)
-        )
-    except (OSError, NotImplementedError):  # Some sandboxes have no semaphores.
+        pool = ProcessPoolExecutor(workers, initializer=_start_worker)
+        results = pool.map(job, items, chunksize=chunk)
+    except (OSError, RuntimeError):  # A sandbox may have no semaphores, processes or threads.
+        _kill_workers()
         yield from map(job, items)
         return
     try:
-        yield from pool.map(job, items, chunksize=max(1, min(len(items) // (8 * workers), 64)))
+        yield from results
     except BrokenProcessPool:
         raise Error(
             "A worker process was killed, perhaps for lack of memory. Take fewer files at once."
         ) from None
+    except BaseException:
+        _kill_workers()  # They write no file, so nothing is lost.
+        raise
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _start_worker() -> None:
+    """The parent alone answers Ctrl-C, and its workers end with it, however it ends."""
+    import multiprocessing
+    import threading
+
+    def end_with_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os.kill(os.getpid(), signal.SIGTERM)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=end_with_parent, daemon=True).start()
+
+
+def _kill_workers() -> None:
+    import multiprocessing
+
+    for worker in multiprocessing.active_children():
+        worker.kill()

@@ -41,6 +41,12 @@ def _constant(text: str) -> tuple[int | str, float]:
     )
 
 
+def _output(text: str) -> str:
+    if not text:
+        raise argparse.ArgumentTypeError("it is empty. Name a file or a folder")
+    return text
+
+
 def _percent(text: str) -> float:
     try:
         if 0 <= (value := float(text.removesuffix("%"))) <= 100:
@@ -95,7 +101,7 @@ def parse(argv: list[str], options: Options) -> None:
     sub = command("lower", "rewrite shaders so that they need fewer narrow features")
     sub.add_argument("shaders", metavar="SHADER", nargs="+", help=_SHADERS)
     summary = "the file to write, a folder for several shaders, or - for standard output"
-    sub.add_argument("-o", "--output", metavar="OUT", required=True, help=summary)
+    sub.add_argument("-o", "--output", metavar="OUT", type=_output, required=True, help=summary)
     summary = "the target's narrow features, version and subgroup operations; may be none"
     sub.add_argument("--features", metavar="NAME", nargs="*", action="extend", help=summary)
     summary = "rewrite each access alone, with no load shared and no store merged"
@@ -104,7 +110,12 @@ def parse(argv: list[str], options: Options) -> None:
     bundle = command("bundle", "write a C++ header with each shader's variants")
     bundle.add_argument("shaders", metavar="SHADER", nargs="+", help=_SHADERS)
     bundle.add_argument(
-        "-o", "--output", metavar="NAME.hpp", required=True, help="the header to write"
+        "-o",
+        "--output",
+        metavar="NAME.hpp",
+        type=_output,
+        required=True,
+        help="the header to write",
     )
 
     for sub, how in ((check, "as compiled"), (bundle, "in some variant")):

@@ -11,6 +11,7 @@ from .._coverage.variants import Variant, variants
 from .._errors import ArgumentError
 from .._lower.target import Target
 from .._shader import Shader
+from .._spirv.binary import is_spirv
 from .._text import printable
 from .._vulkan.requirements import Verdict
 from . import inputs, targets
@@ -35,6 +36,11 @@ def run(options: Options) -> int:
     if uses_stdout and options.json:
         raise ArgumentError(
             "The header and the JSON cannot share standard output. Name a file for -o."
+        )
+    if options.output.lower().endswith(".spv") or is_spirv(_files.start_of(options.output, 4)):
+        raise ArgumentError(
+            f"{_files.label(options.output)} is a shader, and the output is a C++ header. "
+            "Name that first: -o shaders.hpp"
         )
     entries = targets.find(options, faults) if has_targets else []
     fleet = Fleet([entry.info for entry in entries])

@@ -28,7 +28,8 @@ class ShaderFile(NamedTuple):
     """Its path within the folder that was named, or else its name."""
 
 
-def shader_files(paths: Iterable[str], faults: Faults) -> list[ShaderFile]:
+def shader_files(paths: Iterable[str], faults: Faults, output: str = "") -> list[ShaderFile]:
+    """What an earlier run wrote to an `output` folder inside one of the paths is left out."""
     found = []
     for path in paths:
         if not os.path.isdir(path):
@@ -37,6 +38,8 @@ def shader_files(paths: Iterable[str], faults: Faults) -> list[ShaderFile]:
         inside = sorted(
             each for each in _files.under(path, faults.add) if each.lower().endswith(".spv")
         )
+        if output and _files.is_inside(output, path):
+            inside = [each for each in inside if not (_files.is_inside(each, output))]
         if not inside:
             faults.add(
                 FormatError(f"{_files.label(path)}: no .spv file here. Name the files instead.")
@@ -80,11 +83,11 @@ def _load_report(standard_input: bytes, path: str) -> list[GpuInfo]:
 
 
 def reports(arguments: Sequence[str], faults: Faults) -> Iterator[tuple[str, list[GpuInfo]]]:
-    paths = [
-        p
-        for a in arguments
-        for p in (report.reports_under(a, faults.add) if os.path.isdir(a) else [a])
-    ]
+    paths = _files.distinct(
+        path
+        for named in arguments
+        for path in (report.reports_under(named, faults.add) if os.path.isdir(named) else [named])
+    )
     piped = b""
     if _files.STANDARD_STREAM in paths:
         if sys.stdin is None:
@@ -97,16 +100,9 @@ def reports(arguments: Sequence[str], faults: Faults) -> Iterator[tuple[str, lis
 
 def refuse_to_overwrite(outputs: Iterable[str], sources: Iterable[str], what: str) -> None:
     """Another name for the same file counts too."""
-
-    def identity(path: str) -> tuple[int, int] | None:
-        status = os.stat(path) if os.path.exists(path) else None
-        if path == _files.STANDARD_STREAM:
-            status = os.fstat(0)
-        return (status.st_dev, status.st_ino) if status else None
-
-    read = set(map(identity, sources))
+    read = set(map(_files.identity, sources))
     for output in outputs:
-        if os.path.isfile(output) and identity(output) in read:
+        if os.path.isfile(output) and _files.identity(output) in read:
             raise ArgumentError(
                 f"{_files.label(output)} is {what} that this command reads. Name another output."
             )

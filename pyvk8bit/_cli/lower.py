@@ -55,7 +55,9 @@ def run(options: Options) -> int:
     fleet = Fleet([entry.info for entry in entries])
     target = Target.shared_by(fleet.infos) if by_gpus else Target.of(options.features or ())
     is_many = len(options.shaders) > 1 or os.path.isdir(options.shaders[0])
-    outputs = _outputs(options.output, inputs.shader_files(options.shaders, faults), is_many)
+    outputs = _outputs(
+        options.output, inputs.shader_files(options.shaders, faults, options.output), is_many
+    )
     inputs.refuse_to_overwrite(
         outputs.values(), {entry.report for entry in entries if entry.report}, "a report"
     )
@@ -116,8 +118,8 @@ def _outputs(output: str, shaders: list[inputs.ShaderFile], is_many: bool) -> di
                 "Name the folder above them instead."
             )
     outputs = {source: path for path, source in sources.items()}
-    others = [source for source, path in outputs.items() if not _files.is_same(source, path)]
-    inputs.refuse_to_overwrite(outputs.values(), others, "another shader")
+    # Lowering cannot be undone, so only a single file that is named twice may replace itself.
+    inputs.refuse_to_overwrite(outputs.values(), outputs, "a shader")
     return outputs
 
 

@@ -1,6 +1,7 @@
 """How each shader fares on each GPU, what would help, and the totals."""
 
 from collections.abc import Iterable, Iterator
+from fractions import Fraction
 from typing import NamedTuple
 
 from .._commands import ASK_FOR_REPORT
@@ -100,7 +101,7 @@ class Share(NamedTuple):
     def reaches(self, percent: float) -> bool | None:
         """None if that depends on what is unknown."""
         met, unknown, lacking = (gpus.bit_count() for gpus in self)
-        wanted = percent * (met + unknown + lacking)
+        wanted = Fraction(str(percent)) * (met + unknown + lacking)
         return True if 100 * met >= wanted else None if 100 * (met + unknown) >= wanted else False
 
 

@@ -21,7 +21,8 @@ _CONTAINERS = {
         rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a"
     ),
 }
-_NOT_REPORTS = re.compile(r"(?i)(^\.|^(readme|licen[cs]e|cmakelists)\b|\.(md|tsv|csv|spv)$)")
+_OF_A_GPU = re.compile(rb'deviceName["\s]*+[=:]|"api-version"\s*+:')
+_SELDOM_REPORTS = re.compile(r"(?i)(^\.|^(readme|licen[cs]e|cmakelists)\b|\.(md|tsv|csv|spv)$)")
 
 
 def load_report(path: _files.Path) -> list[GpuInfo]:
@@ -44,16 +45,23 @@ def _raise(error: Exception) -> None:
 
 
 def reports_under(folder: str, on_error: Callable[[Exception], object]) -> list[str]:
-    """Any file may be one, so only those that plainly are not get passed over."""
+    """Any file may be one, so one is passed over only if neither its name nor its text says so."""
 
     def is_wanted(path: str) -> bool:
         *folders, name = path[len(folder) :].split(os.sep)
-        return not _NOT_REPORTS.search(name) and not any(each.startswith(".") for each in folders)
+        if _SELDOM_REPORTS.search(name) or any(each.startswith(".") for each in folders):
+            return _count_gpus(_files.start_of(path, MAX_SIZE)) > 0
+        return True
 
-    found = list(filter(is_wanted, _files.under(folder, on_error)))
+    found = _files.distinct(filter(is_wanted, _files.under(folder, on_error)))
     if not found:
         on_error(FormatError(f"{_files.label(folder)}: no report here. {ASK_FOR_REPORT}"))
     return found
+
+
+def _count_gpus(data: bytes) -> int:
+    """The places that speak of one, in any encoding of Unicode."""
+    return len(_OF_A_GPU.findall(data.replace(b"\0", b"")))
 
 
 def parse(data: bytes, name: str, folder: str | None) -> list[GpuInfo]:
@@ -64,6 +72,13 @@ def parse(data: bytes, name: str, folder: str | None) -> list[GpuInfo]:
                 f"{name}: This is {what}. Unpack it, and name the files or their folder."
             )
     content = data.decode(json.detect_encoding(data), errors="replace")
+    if b"\0" in data and _count_gpus(data) > len(
+        _OF_A_GPU.findall(content.encode(errors="replace"))
+    ):
+        raise FormatError(
+            f"{name}: It mixes encodings, as when a UTF-16 report is joined to a UTF-8 one. "
+            "Give each report a file of its own."
+        )
     try:
         return list(
             map(

@@ -32,7 +32,11 @@ def split(content: str) -> Iterator[str | Object]:
         except (ValueError, RecursionError) as error:
             damaged += 1
             is_noise = damaged < MAX_DAMAGED and not _OF_A_REPORT.search(content, start.end())
-            if not is_noise or not re.search(r"GPU\d", content):
+            if (
+                not is_noise
+                or _is_cut(content, start.end(), error)
+                or not re.search(r"GPU\d", content)
+            ):
                 raise FormatError(
                     f"The JSON is cut short or damaged: {error}. {ASK_FOR_REPORT}"
                 ) from None
@@ -42,6 +46,14 @@ def split(content: str) -> Iterator[str | Object]:
         yield from map(as_object, document if isinstance(document, list) else [document])
         done = at = end
     yield _without_json(content[done:])
+
+
+def _is_cut(content: str, start: int, error: Exception) -> bool:
+    """Noise is one line. JSON that goes on for more, or to the very end, was a document."""
+    if not isinstance(error, json.JSONDecodeError):
+        return False
+    is_last_line = "\n" not in content[error.pos :].rstrip()
+    return is_last_line or content.count("\n", start, error.pos) > 1
 
 
 def _without_json(text: str) -> str:

@@ -87,6 +87,11 @@ def as_operands(string: str) -> tuple[int, ...]:
     return struct.unpack_from(f"<{len(data) // 4}I", data)
 
 
+def is_spirv(start: bytes) -> bool:
+    """By a file's first four bytes."""
+    return start in (_MAGIC.to_bytes(4, "little"), _MAGIC.to_bytes(4, "big"))
+
+
 class Binary:
     """A module whose structure is sound. Raises FormatError for any other."""
 
