@@ -1,7 +1,7 @@
 """What an entry point takes from the host: descriptors, push constants and a workgroup size."""
 
 import enum
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from .._spirv.constants import Constants
@@ -101,6 +101,27 @@ def contents(module: Module, block: Type) -> set[str]:
         return markers.original_contents(module, block)
     leaves = (type for type in block.within() if type.op in (*NUMBERS, *POINTERS))
     return set(map(str, leaves))
+
+
+class Number(NamedTuple):
+    offset: int
+    size: int
+    type: str
+
+
+def numbers(layout: Layout, placed: Placed, offset: int = 0) -> Iterator[Number]:
+    """Each one in a small block. A lowered block has none."""
+    type = placed.type
+    if type.op == Op.TypeStruct:
+        if markers.original_size(layout.module, type) is None:
+            for start, member in layout.members(type):
+                yield from numbers(layout, member, offset + start)
+    elif type.parts:
+        stride, element = layout.element(placed)
+        for index in range(layout.count(type) if stride else 0):
+            yield from numbers(layout, element, offset + index * stride)
+    else:
+        yield Number(offset, layout.size(placed), str(type))
 
 
 def workgroup_size_ids(module: Module, entry: EntryPoint) -> tuple[int, ...]:

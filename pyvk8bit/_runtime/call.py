@@ -1,14 +1,14 @@
 """What is checked at each call: the buffers, the group counts and the push constants."""
 
 import operator
-from collections.abc import Mapping, Set
+from collections.abc import Mapping
 from typing import Any
 
 from .._errors import ArgumentError
 from .._reflect.interface import Slot
 from .._spirv.layout import round_up
 from .._vulkan.limits import LIMITS, Demand
-from .elements import check_elements
+from .elements import check_elements, check_push
 from .plan import Binding, DispatchPlan
 
 _GROUPS = LIMITS["maxComputeWorkGroupCount[0]"].guaranteed
@@ -32,7 +32,11 @@ def group_counts(plan: DispatchPlan, groups: Any) -> list[int]:
 
 
 def push_data(plan: DispatchPlan, push: Any) -> bytes:
-    data = push if type(push) is bytes else _view(push, plan.push_holds, "push").tobytes()
+    data: bytes = push
+    if type(push) is not bytes:
+        view = _view(push, "push")
+        check_push(push, view, plan.push_holds, plan.push_members)
+        data = view.tobytes()
     if len(data) < plan.push_least:
         raise ArgumentError(
             f"push has {len(data)} bytes, but {plan.module.name} needs {plan.push_least}. "
@@ -79,7 +83,7 @@ def _by_slot(plan: DispatchPlan, buffers: Mapping[Any, Any]) -> dict[Slot, Any]:
     return given
 
 
-def _view(value: Any, holds: Set[str], label: str) -> memoryview:
+def _view(value: Any, label: str) -> memoryview:
     try:
         view = memoryview(value)
     except (TypeError, ValueError):
@@ -88,14 +92,14 @@ def _view(value: Any, holds: Set[str], label: str) -> memoryview:
         ) from None
     if "O" in view.format and "O" in "".join(view.format.split(":")[::2]):  # Not in a field's name.
         raise TypeError(f"{label} holds Python objects. Convert it to an array of numbers.")
-    if view.format != "B":
-        check_elements(view, holds, label)
     return view
 
 
 def _descriptor(plan: DispatchPlan, binding: Binding, value: Any) -> tuple[memoryview, int, bool]:
     label, uniform, _, least, written, measured, holds = binding
-    view = _view(value, holds, label)
+    view = _view(value, label)
+    if view.format != "B":
+        check_elements(view, holds, label)
     size = view.nbytes
     if not view.c_contiguous:
         remedy = "Pass numpy.ascontiguousarray() of it."

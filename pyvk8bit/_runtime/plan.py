@@ -1,6 +1,7 @@
 """What is checked once for each shader, entry point and set of constants on a device."""
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import NamedTuple
 
 from .. import _core
@@ -13,9 +14,9 @@ from .._reflect.specialization import Packed
 from .._reflect.uses import block_name
 from .._shader import Shader, reflection_of
 from .._spirv.defuse import DefUse
-from .._spirv.layout import UnknownLength
+from .._spirv.layout import Placed, UnknownLength
 from .._spirv.module import EntryPoint, Module, Variable
-from .._spirv.types import ARRAYS
+from .._spirv.types import ARRAYS, Type
 from .._tables.spirv import Decoration, ExecutionModel, Op, StorageClass
 from .._text import printable
 from .._vulkan.enabling import DEVICE_SCOPE, MEMORY_MODEL
@@ -57,6 +58,7 @@ class DispatchPlan:
         self.bindings: dict[Slot, Binding] = {}
         self.push_least = self.push_size = 0
         self.push_holds = frozenset[str]()
+        self._push_block: Type | None = None
         access = interface.access(module, DefUse(module), module.reachable(point.function))
         try:
             for variable in interface.used_variables(module, point):
@@ -68,6 +70,12 @@ class DispatchPlan:
             self.require(demand, f"What {module.name} takes", "Make it smaller.")
         rows = [(*slot, b.uniform, b.length or 1) for slot, b in self.bindings.items()]
         self.program = _core.Program(shader.code, point.name, rows, self.push_size, dict(constants))
+
+    @cached_property
+    def push_members(self) -> list[interface.Number]:
+        """By now the block is known to be within the GPU's limit."""
+        block = self._push_block
+        return list(interface.numbers(self._context.layout, Placed(block))) if block else []
 
     def require(self, demand: Demand, what: str, remedy: str) -> None:
         if demand.amount is None:
@@ -101,6 +109,7 @@ class DispatchPlan:
                 "only buffers: for more, use the device's vk_device with another library."
             )
         if variable.storage == StorageClass.PushConstant:
+            self._push_block = block
             self.push_least = interface.least_size(layout, block)
             self.push_size = push_size(self._context, variable)
             self.push_holds = frozenset(interface.contents(module, block))

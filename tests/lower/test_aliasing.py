@@ -382,3 +382,10 @@ def test_a_copy_does_not_pass_a_volatile_load():
     )
     loaded = re.findall(r"OpAccessChain \S+ (%[af]) ", disassemble(plain(optimized(shader))))
     assert loaded == ["%a", "%a", "%f"]
+
+
+def test_an_index_in_a_buffer_may_change_at_a_barrier():
+    shader = glsl(f"""{ARITHMETIC}layout(binding = 0) buffer A {{ uint8_t v[]; }};
+        layout(binding = 1) buffer K {{ uint k, o; }};
+        void main() {{ k = 0; barrier(); o = v[k]; }}""")
+    assert plain(shader) == plain(shader, optimize=False)

@@ -6,7 +6,7 @@ import zlib
 import numpy as np
 import pytest
 from harness import ROOT, python, wrapped
-from spirv import INCREMENT, glsl, saved
+from spirv import INCREMENT, glsl, ran, saved, tool
 
 import pyvk8bit as vk8
 
@@ -103,3 +103,40 @@ def test_memory_that_cannot_be_had(lie, message, tmp_path):
     printed = python(code, wrapped(**lie))
     assert printed.startswith(start)
     assert end in printed
+
+
+WORDS = "layout(binding = 0) buffer W { uint w[]; }; void main() { w[0] >>= 8; }"
+
+
+def test_packed_data_in_a_block_of_words():
+    with vk8.create_device(glsl(WORDS)) as device:
+        packed = np.array([1, -2, 3, 4], np.int8)
+        device.run(glsl(WORDS), {0: packed}, groups=1)
+        assert packed.tolist() == [-2, 3, 4, 0]
+        with pytest.raises(ValueError, match=r"unpacks it .*\.view\(.*\.astype\("):
+            device.run(glsl(WORDS), {0: np.zeros(2, np.float16)}, groups=1)
+
+
+def test_a_lowered_shader_without_its_names():
+    code = tool("spirv-opt", "--strip-debug", "-o", "out", data=ORIGINAL.lower(()).code)
+    assert run(vk8.Shader(code), weights=np.array([-128, 0, 127, 0], np.int8)) == [-64, 0, 63.5]
+
+
+PARAMS = """layout(push_constant) uniform P { uint count; float scale; uint8_t shift; };
+    layout(binding = 0) buffer R { float r; };
+    void main() { r = (count << uint(shift)) * scale; }"""
+
+
+def record(types):
+    return np.array([(3, 2.5, 1)], types)
+
+
+@pytest.mark.parametrize("available", [~vk8.Feature(0), ()], ids=["original", "lowered"])
+def test_push_constants_are_checked_member_by_member(available):
+    shader = glsl(PARAMS).lower(available)
+    result = ran(shader, {0: bytes(4)}, push=record("u4,f4,u1"))[0]
+    assert result == np.float32(15).tobytes()
+    wrong = [record("i8,f8,u1"), record("u4,>f4,u1"), np.array([3, 2, 1], np.uint32)]
+    for push in wrong + ([record("f4,u4,u1")] if available else []):
+        with pytest.raises(ValueError, match=r"push.* but the shader has"):
+            ran(shader, {0: bytes(4)}, push=push)
