@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from .._commands import ASK_FOR_REPORT
 from .._vulkan.limits import LIMITS
-from .._vulkan.requirements import UNDECLARED, Verdict
+from .._vulkan.requirements import INVALID, UNDECLARED, Verdict
 from .fleet import Fleet
 from .survey import Lowering, Survey
 
@@ -70,7 +70,7 @@ def remedy(name: str, shader: Survey, outcome: Outcome) -> str:
         return UNKNOWN_REMEDY
     if name in outcome.reasons:
         return f"Lowering cannot remove {name}: {outcome.reasons[name]}"
-    if name.startswith(UNDECLARED):
+    if name.startswith((UNDECLARED, INVALID)):
         return "The module is not valid: spirv-val says where. Build it again."
     if name in LIMITS:
         varies = any(

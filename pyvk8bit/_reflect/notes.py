@@ -58,6 +58,8 @@ def notes(module: Module) -> Iterator[Note]:
     if uniforms and all(map(module.is_storage_buffer, uniforms)):
         advice = f"Building for Vulkan 1.1{_retarget_hint(module)} would drop the need for"
         yield Note("retarget", f"{advice} {narrow.UNIFORM_ACCESS[8]}.")
+    if module.version == (1, 4):
+        yield Note("enable", "On Vulkan 1.1, the host must enable VK_KHR_spirv_1_4.")
     if untyped:
         yield Note("inexact", "With untyped pointers, only the declared capabilities are certain.")
     for what in dict.fromkeys(_UNJUDGED[each] for each in module.capabilities if each in _UNJUDGED):

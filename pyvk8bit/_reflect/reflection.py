@@ -47,8 +47,7 @@ class Reflection:
 
     @cached_property
     def _needs(self) -> list[Need]:
-        found = (need for rule in RULES if rule.needs for need in rule.needs(self._at_defaults))
-        return list(dict.fromkeys(found))
+        return _needs(self._at_defaults)
 
     @cached_property
     def narrow_features(self) -> frozenset[str]:
@@ -63,10 +62,13 @@ class Reflection:
     @cached_property
     def others(self) -> tuple[Need, ...]:
         """Its needs besides `features`, without what is bound to come with the rest."""
+        return self._without_implied(self._needs)
+
+    def _without_implied(self, found: list[Need]) -> tuple[Need, ...]:
         minor = self.module.version[1]
         version = version_need(minor)
         floor = version_of(version[0]) if len(version) == 1 else (1, 1)
-        needs = [*self._needs, *((name,) for name in narrow.in_order(self.narrow_features))]
+        needs = [*found, *((name,) for name in narrow.in_order(self.narrow_features))]
         certain = set[str]().union(*(set.intersection(*map(brought_by, need)) for need in needs))
         singles = {need[0] for need in needs if len(need) == 1}
 
@@ -87,7 +89,8 @@ class Reflection:
     def requirements(self, constants: Packed = ()) -> Requirements:
         if not constants:
             return self._requirements
-        return Requirements(self.features, self.others, demands(self.context(constants)))
+        context = self.context(constants)
+        return Requirements(self.features, self._without_implied(_needs(context)), demands(context))
 
     @cached_property
     def uses_device_scope(self) -> bool:
@@ -112,6 +115,10 @@ class Reflection:
 
     def pack(self, values: Mapping[Any, float] | None) -> Packed:
         return specialization.pack(self.module.name, self.constants, values) if values else ()
+
+
+def _needs(context: RuleContext) -> list[Need]:
+    return list(dict.fromkeys(need for rule in RULES if rule.needs for need in rule.needs(context)))
 
 
 def demands(context: RuleContext) -> Iterable[Demand]:

@@ -57,7 +57,8 @@ def _member_name(struct: str, member: str) -> str | None:
         and (first in NUMBERS or first in HOMES)
         and not is_feature(first)
     )
-    return name if is_general or home in HOMES.get(first, ()) else None
+    is_pasted = not struct and member in BY_NAME  # As by grep. No other struct has these names.
+    return name if is_general or is_pasted or home in HOMES.get(first, ()) else None
 
 
 def number(value: object) -> int | None:

@@ -68,7 +68,11 @@ class _Reader:
                 record.add(self._struct, heading[1], elements)
         elif "=" in line:
             member, _, value = line.partition("=")
-            record.add(self._struct, member.rstrip(), value.lstrip())
+            member = member.rstrip()
+            is_repeated = member in ("apiVersion", "deviceName") and member in record.identity
+            if is_repeated and not self._struct:  # Lines that were picked out have no headings.
+                self._start(f"The GPU after {record.place}")
+            self.records[-1].add(self._struct, member, value.lstrip())
 
     def _start(self, place: str) -> None:
         self.records.append(Record(place))

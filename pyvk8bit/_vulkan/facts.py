@@ -11,10 +11,11 @@ from .._errors import ArgumentError
 from .._tables.vulkan import EXTENSIONS, STRUCTS, SUBGROUP_BITS
 from .._text import suggestion
 from .limits import LIMITS, Demand, Test
-from .requirements import FORBIDDEN, UNDECLARED, Need, Verdict, any_of
+from .requirements import FORBIDDEN, INVALID, UNDECLARED, Need, Verdict, any_of
 
 OPERATIONS = "subgroupSupportedOperations"
 PORTABILITY = "VkPhysicalDevicePortabilitySubsetFeaturesKHR"
+_ZERO_IF_UNSUPPORTED = ("minTexelGatherOffset", "maxTexelGatherOffset")
 
 
 def is_aggregate(struct: str) -> bool:
@@ -41,6 +42,8 @@ def brought_by(name: str) -> set[str]:
     """The extensions that come with a feature, on versions that need an extension."""
     homes = HOMES[name] if is_feature(name) else ()
     brought = {each for home in homes for each in STRUCTS[home][1] if each in EXTENSIONS}
+    if len(brought) > 1:  # A GPU may have any one of them.
+        return set()
     return brought.union(*(EXTENSIONS[each][0] for each in brought)) & EXTENSIONS.keys()
 
 
@@ -86,7 +89,7 @@ class Facts(ABC):
             return self._flag(name, -1)
         if name in EXTENSIONS:
             return self.lists(name)
-        return False if name == FORBIDDEN or name.startswith(UNDECLARED) else None
+        return False if name == FORBIDDEN or name.startswith((UNDECLARED, INVALID)) else None
 
     def meets(self, need: Need) -> bool | None:
         return any_of(map(self.has, need))
@@ -107,7 +110,7 @@ class Facts(ABC):
 
     def limit(self, name: str) -> int | None:
         values = self.values(name)
-        if LIMITS[name].test is not Test.one_of:
+        if LIMITS[name].test is not Test.one_of and name not in _ZERO_IF_UNSUPPORTED:
             values = values - {0}  # That of a stage which the GPU lacks, or a placeholder.
         return min(values) if len(values) == 1 else None
 

@@ -55,7 +55,7 @@ LIMITS = {
     "maxPerStageDescriptorStorageBuffers": Limit(4),
     "maxPerStageDescriptorStorageImages": Limit(4),
     "maxPerStageDescriptorUniformBuffers": Limit(12, 15),
-    "maxPerStageResources": Limit(44),  # It may be as low as the sum of the others.
+    "maxPerStageResources": Limit(44, 200),  # Before 1.4 it may be the sum of the others.
     "maxComputeSharedMemorySize": Limit(16384),
     "maxComputeWorkGroupInvocations": Limit(128, 256),
     **_sides("maxComputeWorkGroupSize", Limit(128, 256), Limit(128, 256), Limit(64)),

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 Need = tuple[str, ...]
 """Vulkan names of which any one suffices. The need goes by the first."""
 FORBIDDEN = "8-bit Input or Output (no GPU allows it)"
+INVALID = "invalid SPIR-V"
+"""Starts the name of a rule that a module breaks."""
 UNDECLARED = "undeclared SPIR-V"
 """Starts the name of a capability or an extension that a module uses, but does not declare."""
 

@@ -175,3 +175,15 @@ def test_subgroup_properties_that_were_never_filled_in_are_unknown(tmp_path):
         layout(binding = 0) buffer B {{ bool a; }}; void main() {{ a = subgroupAll(a); }}""")
     verdict = judge(vk8.load_report(tmp_path / "r.json")[0], requirements_of(shader))
     assert not verdict.lacks and "VK_SUBGROUP_FEATURE_VOTE_BIT" in verdict.unknown
+
+
+def test_lines_that_grep_picked_out(tmp_path):
+    def picked(name, answer):
+        head = f"\tapiVersion = 1.3.1 (4206593)\n\tdeviceName = {name}\n"
+        return f"{head}\tstorageBuffer8BitAccess = true\n\tshaderInt8 = {answer}\n"
+
+    (tmp_path / "r").write_text(
+        "$ vulkaninfo | grep -i 8\n" + picked("A", "true") + picked("B", "false")
+    )
+    found = [(info.name, info.supported.value) for info in vk8.load_report(tmp_path / "r")]
+    assert found == [("A", 9), ("B", 1)]

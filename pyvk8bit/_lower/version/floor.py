@@ -65,10 +65,12 @@ def _limits(code: Builder, target: Target) -> Iterator[tuple[int, str, str]]:
                 yield minor, name, ""
             elif (need := SPIRV_EXTENSIONS[declarations.preferred(extensions)]) in target.forbidden:
                 yield minor, name, _or(need)
-    if not declarations.LAYER_CAPABILITIES.isdisjoint(module.capabilities):
-        for capability in (Capability.ShaderViewportIndexLayerEXT, Capability.MultiViewport):
-            if (need := CAPABILITIES[capability][2]) in target.forbidden:
-                yield 5, "a layer or viewport index", _or(need)
+    need = CAPABILITIES[Capability.ShaderViewportIndexLayerEXT][2]
+    if (
+        declarations.LAYER_CAPABILITIES.intersection(module.capabilities)
+        and need in target.forbidden
+    ):
+        yield 5, "a layer or viewport index", _or(need)
     yield from instructions.limits(code, target)
 
 

@@ -35,6 +35,7 @@ RULES = (
     Rule("06267 06268", instructions.clocks),
     Rule("06278 06279 06284 06285 06286 06288 06337 06338 06339 09581", instructions.atomics),
     Rule("10977 10978 10979", instructions.fused_multiply_add),
+    Rule("", instructions.derivatives),
     Rule("10824", instructions.bit_operations),
     Rule("06275 06276 06277 09566", instructions.subgroup_operands),
     Rule("06342 06343", instructions.quad_stages, instructions.subgroup_stages),

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ..._spirv.module import Module
-from ..._tables.spirv import PREREQUISITES
+from ..._tables.spirv import PREREQUISITES, Capability
 from ..._tables.vulkan import CAPABILITIES, SPIRV_EXTENSIONS
 from ..._vulkan.facts import version_of
 from ..._vulkan.requirements import UNDECLARED, Need
@@ -26,7 +26,9 @@ def declared(context: RuleContext) -> Iterator[Need]:
     module = context.module
     for capability in narrow.with_implied(module.capabilities):
         enablers = CAPABILITIES.get(capability, ("", (), ()))[2]
-        if enablers or capability in module.capabilities:
+        # The validation layer asks nothing for a capability that is only implied.
+        is_basic = capability == Capability.GroupNonUniform
+        if capability in module.capabilities or is_basic or narrow.features_of([capability]):
             yield versions_last(enablers) or (f"SPIR-V capability {_name(capability)}",)
     for extension in module.extensions:
         enablers = SPIRV_EXTENSIONS.get(extension, ())

@@ -6,11 +6,12 @@ from ..._spirv.constants import Folded, signed
 from ..._spirv.ir import Instruction, ops_of_class
 from ..._tables.spirv import INSTRUCTIONS, ExecutionModel, ImageOperands, Op, Scope, StorageClass
 from ..._vulkan.limits import Demand
-from ..._vulkan.requirements import Need
+from ..._vulkan.requirements import INVALID, Need
 from .context import RuleContext, stage_bit
 
 ATOMICS = ops_of_class("Atomic")
 SUBGROUP = ops_of_class("Non-Uniform") | {Op.GroupNonUniformRotateKHR}
+_DERIVATIVES = ops_of_class("Derivative")
 _QUAD = {Op.GroupNonUniformQuadBroadcast, Op.GroupNonUniformQuadSwap}
 _BIT_OPERATIONS = {
     Op.BitCount,
@@ -75,6 +76,13 @@ def atomics(context: RuleContext) -> Iterator[Need]:
             yield (f"shader{place}Float{type.width}{_FLOAT_ATOMICS.get(each.op, 'Atomics')}",)
         elif type.width == 64:
             yield (f"shader{place}Int64Atomics",)
+
+
+def derivatives(context: RuleContext) -> Iterator[Need]:
+    if "SPV_AMD_gpu_shader_half_float" not in context.module.extensions:
+        types = (context.type_of(inst.id) for inst in context.find(_DERIVATIVES))
+        if any(type and type.scalar.width != 32 for type in types):
+            yield (f"{INVALID} (derivatives must be of 32-bit floats)",)
 
 
 def fused_multiply_add(context: RuleContext) -> Iterator[Need]:

@@ -50,10 +50,14 @@ def initialized_shared_memory(context: RuleContext) -> Iterator[Need]:
 
 
 def stores_in_graphics(context: RuleContext) -> Iterator[Need]:
-    if features := [_STORES[model] for model in sorted(context.models) if model in _STORES]:
-        storage = _of_kind(context, Descriptor.StorageBuffer, *_STORAGE_IMAGES)
-        if not all(context.module.all_members_have(v, Decoration.NonWritable) for v in storage):
-            yield from ((name,) for name in features)
+    if context.models.isdisjoint(_STORES):
+        return
+    module, kinds = context.module, (Descriptor.StorageBuffer, *_STORAGE_IMAGES)
+    for entry, used in context.used:
+        storage = (variable for variable in used if descriptor(module, variable) in kinds)
+        is_read_only = all(module.all_members_have(v, Decoration.NonWritable) for v in storage)
+        if entry.model in _STORES and not is_read_only:
+            yield (_STORES[entry.model],)
 
 
 def images_without_format(context: RuleContext) -> Iterator[Need]:

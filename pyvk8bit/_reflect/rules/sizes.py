@@ -209,17 +209,33 @@ def locations(context: RuleContext) -> Iterator[Demand]:
                 sizes[type] = 2 if type.scalar.width == 64 and type.count > 2 else 1
         return sizes[type]
 
-    def amount(variable: Variable, limit: str, per_vertex: bool) -> int:
+    def own_type(variable: Variable, per_vertex: bool) -> Type:
         own, type = module.decorated(variable.id), variable.type
         per_vertex = (per_vertex and Decoration.Patch not in own) or Decoration.PerVertexKHR in own
-        type = type.parts[0] if per_vertex and type.op in ARRAYS else type
-        if Decoration.Location not in own and Decoration.Location not in module.decorated(
-            (type.id, 0)
-        ):
-            return 0  # It is built in.
-        return end_of(type, own.get(Decoration.Location, 0)) * (4 if "Components" in limit else 1)
+        return type.parts[0] if per_vertex and type.op in ARRAYS else type
+
+    def components(type: Type) -> int:
+        if type.op == Op.TypeStruct:
+            return sum(map(components, type.parts))
+        return context.layout.count(type) * components(type.parts[0]) if type.parts else 1
+
+    def amount(variables: list[Variable], limit: str, per_vertex: bool) -> int:
+        """The validation layer adds the components of built-ins to those of all locations."""
+        end = built_in = 0
+        for variable in variables:
+            own, type = module.decorated(variable.id), own_type(variable, per_vertex)
+            found = own | module.decorated((type.id, 0))
+            if Decoration.Location in found:
+                end = max(end, end_of(type, own.get(Decoration.Location, 0)))
+            elif Decoration.BuiltIn in found and type.depth <= 2:  # Any deeper is not valid.
+                built_in += components(type)
+        if "Components" not in limit:
+            return end
+        return 4 * end + built_in if "Mesh" not in limit else 4 * end
 
     for entry in context.entries:
-        for each in (module.variables[id] for id in entry.interface if id in module.variables):
-            if row := _LOCATIONS.get((entry.model, each.storage)):
-                yield _demand(context, row[0], [each], partial(amount, each, *row))
+        listed = [module.variables[id] for id in entry.interface if id in module.variables]
+        for storage in (_IN, _OUT):
+            variables = [variable for variable in listed if variable.storage == storage]
+            if variables and (row := _LOCATIONS.get((entry.model, storage))):
+                yield _demand(context, row[0], variables, partial(amount, variables, *row))
