@@ -15,9 +15,9 @@ Path = str | os.PathLike[str]
 STANDARD_STREAM = "-"
 # What operating systems, editors and version control leave in folders.
 _LITTER = re.compile(
-    r"(?i)thumbs\.db|desktop\.ini|\.ds_store|__macosx|\.(git|hg|svn)"
-    r"|(\._|\.#|\.~lock\.|~\$).*|#.*#|.*(~|\.sw[op]|\.lock|\.lck)"
+    r"(?i)thumbs\.db|desktop\.ini|\.ds_store|(\._|\.#|\.~lock\.|~\$).*|\..*\.sw[op]"
 )
+_LITTER_FOLDERS = (".git", ".hg", ".svn", "__MACOSX")
 
 
 def label(path: Path) -> str:
@@ -55,7 +55,7 @@ def under(folder: str, on_error: Callable[[OSError], object]) -> Iterator[str]:
             folders.clear()
             continue
         seen.add(real)
-        folders[:] = (name for name in folders if not _LITTER.fullmatch(name))
+        folders[:] = (name for name in folders if name not in _LITTER_FOLDERS)
         folders.sort(key=lambda name: (os.path.islink(os.path.join(here, name)), name))
         paths = (os.path.join(here, name) for name in sorted(names) if not _LITTER.fullmatch(name))
         yield from (path for path in paths if os.path.isfile(path) or not os.path.exists(path))

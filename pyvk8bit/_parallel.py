@@ -45,10 +45,10 @@ def each(
             "A worker process was killed, perhaps for lack of memory. Take fewer files at once."
         ) from None
     except BaseException:
-        _kill_workers()  # They write no file, so nothing is lost.
+        # To kill a worker could cut a result in two, for whose rest the pool would wait for ever.
+        pool.shutdown(wait=False, cancel_futures=True)
         raise
-    finally:
-        pool.shutdown(cancel_futures=True)
+    pool.shutdown()
 
 
 def _start_worker() -> None:

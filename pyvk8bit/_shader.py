@@ -72,7 +72,7 @@ class Shader(Demanding):
     @property
     def also_requires(self) -> tuple[str, ...]:
         """Its other needs by Vulkan name: features, extensions, properties and a version."""
-        return tuple(dict.fromkeys(need[0] for need in self._reflection.others))
+        return tuple(Requirements(others=self._reflection.others).other_names())
 
     @property
     def uses(self) -> tuple[Use, ...]:

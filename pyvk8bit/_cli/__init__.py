@@ -29,7 +29,8 @@ def main() -> int:
             complain(error)
         status = NOT_MET if isinstance(error, Unsupported) else CANNOT_TELL
     except KeyboardInterrupt:
-        status = 130
+        _close_streams()
+        os._exit(130)  # Python would wait for the workers, which end with this process anyway.
     return status if _close_streams() else CANNOT_TELL
 
 

@@ -51,7 +51,7 @@ def _shader(shader: Survey) -> dict[str, object]:
     return {
         "path": shader.path,
         "requires": names(required.features),
-        "also_requires": [need[0] for need in required.others],
+        "also_requires": required.other_names(),
         "limits": [demand._asdict() for demand in required.demands],
         "uses": [{**use._asdict(), "feature": names(use.feature)[0]} for use in shader.uses],
         "notes": [note._asdict() for note in shader.notes],

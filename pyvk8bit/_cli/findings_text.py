@@ -31,7 +31,7 @@ def describe(findings: Findings, min_coverage: float | None) -> Iterator[str]:
 
 
 def _requirements(shader: Survey) -> str:
-    others = ", ".join(need[0] for need in shader.requirements.others)
+    others = ", ".join(shader.requirements.other_names())
     ours = ", ".join(names(shader.requirements.features)) or "no 8-bit feature"
     return printable(f"requires {ours}{others and f'; also {others}'}")
 

@@ -19,6 +19,8 @@ else:
     report = LazyModule("_report")
 
 Result = TypeVar("Result")
+OUTPUT_MARK = ".pyvk8bit-output"
+"""A file by this name says that the shaders in its folder are results, not originals."""
 _SECONDS_FOR_REPORT = 0.002
 
 
@@ -38,8 +40,12 @@ def shader_files(paths: Iterable[str], faults: Faults, output: str = "") -> list
         inside = sorted(
             each for each in _files.under(path, faults.add) if each.lower().endswith(".spv")
         )
-        if output and _files.is_inside(output, path):
-            inside = [each for each in inside if not (_files.is_inside(each, output))]
+        if (
+            output
+            and _files.is_inside(output, path)
+            and os.path.isfile(os.path.join(output, OUTPUT_MARK))
+        ):
+            inside = [each for each in inside if not _files.is_inside(each, output)]
         if not inside:
             faults.add(
                 FormatError(f"{_files.label(path)}: no .spv file here. Name the files instead.")

@@ -69,6 +69,8 @@ def run(options: Options) -> int:
             "The shader and the JSON cannot share standard output. Name a file for -o."
         )
 
+    if options.output != _files.STANDARD_STREAM:
+        _mark_as_output(options, list(outputs))
     rows, answers = list[dict[str, object]](), list[bool | None]()
     for path, result in inputs.results(
         partial(_lower, target, options.optimize), list(outputs), _SECONDS_EACH, "Lowering:", faults
@@ -123,6 +125,15 @@ def _outputs(output: str, shaders: list[inputs.ShaderFile], is_many: bool) -> di
     return outputs
 
 
+def _mark_as_output(options: Options, shaders: list[str]) -> None:
+    """So that the next run does not read a folder inside its input, unless that has originals."""
+    output = options.output
+    is_inside = any(_files.is_inside(output, named) for named in options.shaders)
+    if shaders and is_inside and not any(_files.is_inside(path, output) for path in shaders):
+        os.makedirs(output, exist_ok=True)
+        _files.write(os.path.join(output, inputs.OUTPUT_MARK), b"")
+
+
 def _write(path: str, code: bytes, in_folder: bool) -> None:
     if in_folder:
         os.makedirs(os.path.dirname(path), exist_ok=True)
@@ -142,7 +153,7 @@ def _as_json(path: str, output: str, result: Result) -> dict[str, object]:
         "path": path,
         "output": output,
         "requires": names(required.features),
-        "also_requires": [need[0] for need in required.others],
+        "also_requires": required.other_names(),
         "dropped": result.dropped,
         "kept": result.kept,
         "round_up": rounding._asdict() | {"bindings": bindings},
@@ -152,7 +163,7 @@ def _as_json(path: str, output: str, result: Result) -> dict[str, object]:
 def _describe(output: str, result: Result) -> Iterator[str]:
     required, rounding = result.requirements, result.rounding
     change = f"dropped {', '.join(result.dropped)}" if result.dropped else "unchanged"
-    others = ", ".join(need[0] for need in required.others)
+    others = ", ".join(required.other_names())
     needs = ", ".join(names(required.features)) or "no 8-bit feature"
     yield printable(f"{output}: {change}; requires {needs}{others and f'; also {others}'}")
     yield from (f"  keeps {name}: {why}" for name, why in result.kept.items())

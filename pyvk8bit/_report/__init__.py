@@ -22,7 +22,10 @@ _CONTAINERS = {
     ),
 }
 _OF_A_GPU = re.compile(rb'deviceName["\s]*+[=:]|"api-version"\s*+:')
-_SELDOM_REPORTS = re.compile(r"(?i)(^\.|^(readme|licen[cs]e|cmakelists)\b|\.(md|tsv|csv|spv)$)")
+_A_VERSION = re.compile(rb"(?:apiVersion|api-version)[^\d\n]{1,40}\d")
+_SELDOM_REPORTS = re.compile(
+    r"(?i)^[.#]|^(readme|licen[cs]e|cmakelists)\b|(~|\.(md|tsv|csv|spv|lock|lck))$"
+)
 
 
 def load_report(path: _files.Path) -> list[GpuInfo]:
@@ -50,7 +53,8 @@ def reports_under(folder: str, on_error: Callable[[Exception], object]) -> list[
     def is_wanted(path: str) -> bool:
         *folders, name = path[len(folder) :].split(os.sep)
         if _SELDOM_REPORTS.search(name) or any(each.startswith(".") for each in folders):
-            return _count_gpus(_files.start_of(path, MAX_SIZE)) > 0
+            data = _files.start_of(path, MAX_SIZE).replace(b"\0", b"")
+            return bool(_OF_A_GPU.search(data) and _A_VERSION.search(data))
         return True
 
     found = _files.distinct(filter(is_wanted, _files.under(folder, on_error)))

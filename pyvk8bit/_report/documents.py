@@ -52,8 +52,9 @@ def _is_cut(content: str, start: int, error: Exception) -> bool:
     """Noise is one line. JSON that goes on for more, or to the very end, was a document."""
     if not isinstance(error, json.JSONDecodeError):
         return False
-    is_last_line = "\n" not in content[error.pos :].rstrip()
-    return is_last_line or content.count("\n", start, error.pos) > 1
+    rest = content[error.pos :].rstrip()
+    reaches_the_end = "\n" not in rest and not rest.endswith("}")
+    return reaches_the_end or content.count("\n", start, error.pos) > 1
 
 
 def _without_json(text: str) -> str:

@@ -70,7 +70,8 @@ class _Reader:
             member, _, value = line.partition("=")
             member = member.rstrip()
             is_repeated = member in ("apiVersion", "deviceName") and member in record.identity
-            if is_repeated and not self._struct:  # Lines that were picked out have no headings.
+            # Lines that were picked out have lost the heading of a GPU, and of its properties.
+            if is_repeated and (not self._struct or "Features" in self._struct):
                 self._start(f"The GPU after {record.place}")
             self.records[-1].add(self._struct, member, value.lstrip())
 

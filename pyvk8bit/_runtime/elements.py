@@ -1,7 +1,7 @@
 """Refuses an array whose elements cannot be what a block holds."""
 
 import sys
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterable, Iterator, Sequence, Set
 from typing import Any, NamedTuple
 
 from .._errors import ArgumentError
@@ -27,23 +27,34 @@ def check_elements(view: memoryview, holds: Set[str], label: str) -> None:
 
 def check_push(value: Any, view: memoryview, holds: Set[str], members: Sequence[Number]) -> None:
     """Every member counts. A lowered block has lost its `members`, and has only `holds`."""
-    given = _element(view)
-    if given and not all(_can_be(given, wanted) for wanted in holds):
+    check_elements(view, holds, "push")
+    given, dtype = _element(view), getattr(value, "dtype", None)
+    if given and not members and not all(_can_carry(given, wanted) for wanted in holds):
         raise _refusal(f"push is an array of {given}", holds)
-    dtype = getattr(value, "dtype", None)
-    for field in _fields(dtype, "push", 0) if getattr(dtype, "fields", None) else ():
-        subject, end = f"{field.name} is {field.type}", field.offset + field.size
-        for member in members:
-            overlaps = member.offset < end and field.offset < member.offset + member.size
-            if overlaps and not (
-                member.offset == field.offset and _can_be(field.type, member.type)
-            ):
-                raise ArgumentError(
-                    f"{subject} at byte {field.offset}, but the shader has {member.type} at byte "
-                    f"{member.offset}. Give each field its type and its offset, or {_AS_BYTES}."
-                )
+    fields: Iterable[_Field] = ()
+    if given and not given.startswith("complex"):
+        end = min(view.nbytes, max((member.offset + member.size for member in members), default=0))
+        offsets = enumerate(range(0, end, view.itemsize))
+        fields = (_Field(f"push[{index}]", at, view.itemsize, given) for index, at in offsets)
+    elif getattr(dtype, "fields", None):
+        fields = _fields(dtype, "push", 0)
+    for field in fields:
         if holds and not members and not any(_can_be(field.type, wanted) for wanted in holds):
-            raise _refusal(subject, holds)
+            raise _refusal(f"{field.name} is {field.type}", holds)
+        for member in members:
+            _check_field(field, member)
+
+
+def _check_field(field: _Field, member: Number) -> None:
+    overlaps = (
+        member.offset < field.offset + field.size and field.offset < member.offset + member.size
+    )
+    if overlaps and not (member.offset == field.offset and _can_carry(field.type, member.type)):
+        raise ArgumentError(
+            f"{field.name} is {field.type} at byte {field.offset}, but the shader has "
+            f"{member.type} at byte {member.offset}. Give each member its type and its offset, "
+            f"or {_AS_BYTES}."
+        )
 
 
 def _fields(dtype: Any, name: str, offset: int) -> Iterator[_Field]:
@@ -55,7 +66,7 @@ def _fields(dtype: Any, name: str, offset: int) -> Iterator[_Field]:
     elif dtype.subdtype:
         for start in range(0, dtype.itemsize, dtype.base.itemsize or 1):
             yield from _fields(dtype.base, name, offset + start)
-    elif dtype.kind != "V" and dtype.itemsize > 1:
+    elif dtype.kind not in "VS" and dtype.itemsize > 1:
         type = dtype.name if dtype.isnative else f"byte-swapped {dtype.name}"
         yield _Field(name, offset, dtype.itemsize, type)
 
@@ -85,6 +96,12 @@ def _can_be(given: str, wanted: str) -> bool:
     if given.startswith("complex"):
         given = f"float{int(given.removeprefix('complex')) // 2}"
     return given == wanted or (given, wanted) == ("int16", "bfloat16")
+
+
+def _can_carry(given: str, wanted: str) -> bool:
+    """A word may also stand for a narrow integer and the padding after it."""
+    is_padded = _can_be(given, "int32") and wanted.removeprefix("u") in ("int8", "int16")
+    return _can_be(given, wanted) or (is_padded and sys.byteorder == "little")
 
 
 def _refusal(subject: str, holds: Set[str]) -> ArgumentError:

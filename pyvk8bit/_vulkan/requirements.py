@@ -35,6 +35,10 @@ class Requirements:
         """On the GPU's limits."""
         self.needs: tuple[Need, ...] = (*((name,) for name in names(features)), *self.others)
 
+    def other_names(self) -> list[str]:
+        """Each once, since two needs may go by one name."""
+        return list(dict.fromkeys(need[0] for need in self.others))
+
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Requirements) and vars(self) == vars(other)
 

@@ -19,11 +19,13 @@ def names(path):
     return [gpu.name for gpu in vk8.load_report(path)]
 
 
-@pytest.mark.parametrize("name", ["bug-7.md", "licence-host.txt", ".hidden", ".old/a.txt", "a.csv"])
+@pytest.mark.parametrize(
+    "name", ["bug-7.md", "licence-host.txt", ".hidden", ".old/a.txt", "a.csv", "#7#"]
+)
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
 def test_whatever_holds_a_gpu_is_read(name, encoding, tmp_path):
     (tmp_path / ".old").mkdir()
-    (tmp_path / "README.md").write_text("Each report has a deviceName.")
+    (tmp_path / "README.md").write_text("Look for a `deviceName = ...` line.")
     (tmp_path / name).write_text(text("Second"), encoding)
     (tmp_path / "first.txt").write_text(text("First"))
     assert sorted(names(tmp_path)) == ["First", "Second"]
@@ -32,7 +34,7 @@ def test_whatever_holds_a_gpu_is_read(name, encoding, tmp_path):
 def test_litter_and_pipes_cause_no_error(tmp_path):
     (tmp_path / "r.txt").write_text(text("Only", flags="1 1 1 1"))
     saved(glsl(BUFFER), tmp_path / "a.spv")
-    for name in ("Thumbs.db", "desktop.ini", "._a.spv", ".~lock.r.txt#", "~$r.docx", "r.txt~"):
+    for name in ("Thumbs.db", "desktop.ini", "._a.spv", ".~lock.r.txt#", "~$r.docx"):
         (tmp_path / name).write_bytes(b"\0\5deviceName = ")
     (tmp_path / ".#a.spv").symlink_to("someone@somewhere")
     os.mkfifo(tmp_path / "pipe.spv")
@@ -100,18 +102,31 @@ def test_an_output_folder_inside_the_input_works_twice(tmp_path):
     saved(glsl(PUSH), tmp_path / "a.spv")
     for _ in range(2):
         cli("lower", ".", "-o", "out", "--features", cwd=tmp_path)
-    assert [path.name for path in (tmp_path / "out").rglob("*")] == ["a.spv"]
+    assert [path.name for path in (tmp_path / "out").rglob("*.spv")] == ["a.spv"]
+
+
+def test_originals_in_an_output_folder_inside_the_input_are_safe(tmp_path):
+    saved(glsl(BUFFER), tmp_path / "a.spv")
+    other = saved(glsl(PUSH), tmp_path / "sub" / "a.spv")
+    cli("lower", ".", "-o", "sub", "--features", cwd=tmp_path, status=2)
+    assert other.read_bytes() == glsl(PUSH).code
+
+
+def test_a_line_of_noise_may_end_a_report(tmp_path):
+    (tmp_path / "r").write_text(text("Only") + '\n{"level": info, "done": yes}\n')
+    assert names(tmp_path / "r") == ["Only"]
 
 
 SLOW = """
 import os, time
-from pyvk8bit import _parallel
+from pyvk8bit import _cli, _parallel
 _parallel._cores = lambda: 2
 def job(item):
     print("started", flush=True)
     time.sleep(60)
 if __name__ == "__main__":
-    list(_parallel.each(job, range(8), 1))
+    _cli._run = lambda: list(_parallel.each(job, range(8), 1))
+    _cli.main()
 """
 
 

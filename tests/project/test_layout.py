@@ -17,7 +17,7 @@ SOURCES = [
     for path in (ROOT / "pyvk8bit").rglob("*.py")
     if path.relative_to(ROOT).parts[1].removesuffix(".py") in RANKS
 ]
-NAMED_TUPLE = {"_replace", "_asdict"}
+PUBLIC_IN_PYTHON = {"_replace", "_asdict", "_exit"}
 
 
 def imported_parts(path):
@@ -39,7 +39,7 @@ def test_imports_and_attributes(path):
 
     nodes = list(ast.walk(ast.parse(path.read_text())))
     attributes = [node for node in nodes if isinstance(node, ast.Attribute)]
-    defined = {node.name for node in nodes if isinstance(node, ast.FunctionDef)} | NAMED_TUPLE
+    defined = {node.name for node in nodes if isinstance(node, ast.FunctionDef)} | PUBLIC_IN_PYTHON
     defined |= {node.attr for node in attributes if getattr(node.value, "id", "") == "self"}
     defined |= {getattr(node.target, "id", "") for node in nodes if isinstance(node, ast.AnnAssign)}
     assert {

@@ -84,3 +84,11 @@ def test_only_a_buffer_that_is_used_needs_stores(body, is_needed):
 def test_spirv_1_4_names_its_extension():
     module = reflection_of(vk8.Shader(assemble("", version="1.4"))).module
     assert ["VK_KHR_spirv_1_4" in note.text for note in notes(module)] == [True]
+
+
+def test_an_implied_capability_that_is_used_still_counts():
+    longs = vk8.Shader(assemble("%long = OpTypeInt 64 0", head="OpCapability Int64Atomics"))
+    assert "shaderInt64" in longs.also_requires
+    head = "OpCapability MultiViewport OpMemoryModel Logical GLSL450"
+    head += ' OpEntryPoint Geometry %main "other"'
+    assert "geometryShader" in vk8.Shader(assemble("", head=head)).also_requires

@@ -187,3 +187,9 @@ def test_lines_that_grep_picked_out(tmp_path):
     )
     found = [(info.name, info.supported.value) for info in vk8.load_report(tmp_path / "r")]
     assert found == [("A", 9), ("B", 1)]
+
+
+def test_grep_may_keep_the_headings_of_features(tmp_path):
+    lines = "apiVersion = 1.3.1\ndeviceName = {}\nVkPhysicalDevice8BitStorageFeatures:\n"
+    (tmp_path / "r").write_text(lines.format("A") + lines.format("B"))
+    assert [info.name for info in vk8.load_report(tmp_path / "r")] == ["A", "B"]

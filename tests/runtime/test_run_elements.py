@@ -140,3 +140,8 @@ def test_push_constants_are_checked_member_by_member(available):
     for push in wrong + ([record("f4,u4,u1")] if available else []):
         with pytest.raises(ValueError, match=r"push.* but the shader has"):
             ran(shader, {0: bytes(4)}, push=push)
+
+
+def test_a_word_may_carry_a_byte_and_its_padding():
+    shader = glsl(PARAMS)
+    assert ran(shader, {0: bytes(4)}, push=record("u4,f4,u4"))[0] == np.float32(15).tobytes()

@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 
 from ..._spirv.module import Module
-from ..._tables.spirv import PREREQUISITES, Capability
+from ..._tables.spirv import PREREQUISITES, Capability, ExecutionModel, Op
 from ..._tables.vulkan import CAPABILITIES, SPIRV_EXTENSIONS
 from ..._vulkan.facts import version_of
 from ..._vulkan.requirements import UNDECLARED, Need
 from .. import narrow
 from .context import RuleContext
 
+_RAY_STAGES = range(ExecutionModel.RayGenerationKHR, ExecutionModel.CallableKHR + 1)
 Prerequisite = tuple[int, tuple[str, ...], tuple[int, ...]]
 """A minor version, the extensions that stand in for it, and capabilities of which one is needed."""
 
@@ -22,13 +23,22 @@ def versions_last(enablers: Need) -> Need:
     return tuple(sorted(enablers, key=lambda name: version_of(name) is not None))
 
 
+def _is_idle(context: RuleContext, implied: int) -> bool:
+    """The validation layer asks nothing for these where they are only implied, and not used."""
+    if implied == Capability.Geometry:
+        return ExecutionModel.Geometry not in context.models
+    if implied == Capability.RayTracingKHR:
+        return context.models.isdisjoint(_RAY_STAGES)
+    if implied == Capability.RayQueryKHR:
+        return Op.TypeRayQueryKHR not in context.module.opcodes
+    return implied == Capability.MultiViewport
+
+
 def declared(context: RuleContext) -> Iterator[Need]:
     module = context.module
     for capability in narrow.with_implied(module.capabilities):
         enablers = CAPABILITIES.get(capability, ("", (), ()))[2]
-        # The validation layer asks nothing for a capability that is only implied.
-        is_basic = capability == Capability.GroupNonUniform
-        if capability in module.capabilities or is_basic or narrow.features_of([capability]):
+        if capability in module.capabilities or (enablers and not _is_idle(context, capability)):
             yield versions_last(enablers) or (f"SPIR-V capability {_name(capability)}",)
     for extension in module.extensions:
         enablers = SPIRV_EXTENSIONS.get(extension, ())
