@@ -1,6 +1,7 @@
 """Runs the probes on a GPU, and compares every byte."""
 
 import os
+import platform
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import NamedTuple
@@ -17,6 +18,8 @@ from .gpu import Gpu
 from .probes import PROBES, UNTOUCHED
 
 FOLDER = os.path.join(PACKAGE, "probes")
+# This driver ends the process when it compiles a shader that uses the bits of an unpacked half.
+_ABORTS_ON_HALVES = {"machine": "aarch64", "name": "llvmpipe (LLVM 15."}
 
 
 class Outcome(NamedTuple):
@@ -93,10 +96,18 @@ def _shader(name: str) -> Shader:
     return lower(shader, Target(frozenset(), has_subgroups=True), optimize=probe.optimize)
 
 
+def _aborts_on_halves(gpu: Gpu) -> bool:
+    machine, name = _ABORTS_ON_HALVES["machine"], _ABORTS_ON_HALVES["name"]
+    return platform.machine() == machine and gpu.name.startswith(name)
+
+
 def _outcomes(gpu: Gpu) -> Iterator[Outcome]:
     shaders = {name: _shader(name) for name in PROBES}
+    if _aborts_on_halves(gpu):
+        del shaders["lowered_halves"]
+        yield Outcome("lowered_halves", NONE, "unsupported", "this driver aborts on unpackHalf2x16")
     # Making a device is the slow part, so probes with the very same needs share one.
-    for _, group in groupby(PROBES, key=lambda name: requirements_of(shaders[name]).needs):
+    for _, group in groupby(shaders, key=lambda name: requirements_of(shaders[name]).needs):
         probes = list(group)
         if missing := gpu.missing(shaders[probes[0]]):
             detail = f"needs {', '.join(missing)}"

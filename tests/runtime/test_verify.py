@@ -1,4 +1,5 @@
 import json
+import platform
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,7 @@ from pyvk8bit import Feature
 from pyvk8bit._runtime import verify
 
 PROBES = Path(verify.FOLDER)
+NOT_RUN = ["lowered_halves"] if platform.machine() == "aarch64" else []  # On Debian 12's lavapipe.
 
 
 def test_lavapipe_passes(lavapipe):
@@ -17,7 +19,15 @@ def test_lavapipe_passes(lavapipe):
     assert result
     assert (result.passed, result.failed, result.unsupported) == (~Feature(0), *[Feature(0)] * 2)
     printed = cli("verify").stdout
-    assert printed.count("passed") == len(result.outcomes) == len(list(PROBES.glob("*.comp")))
+    assert len(result.outcomes) == len(list(PROBES.glob("*.comp")))
+    assert printed.count("passed") == len(result.outcomes) - len(NOT_RUN)
+
+
+def test_a_driver_that_aborts_on_halves_is_not_given_them(lavapipe, monkeypatch):
+    monkeypatch.setitem(verify._ABORTS_ON_HALVES, "machine", platform.machine())
+    monkeypatch.setitem(verify._ABORTS_ON_HALVES, "name", lavapipe.name)
+    others = [o for o in lavapipe.verify().outcomes if o.status != "passed"]
+    assert [(o.probe, o.status) for o in others] == [("lowered_halves", "unsupported")]
 
 
 @pytest.mark.parametrize("lies", [{"minor": 0}, {"minor": 1}, {"discrete": 1}])
@@ -28,11 +38,11 @@ def test_other_drivers_pass(lies):
 def test_a_corrupted_byte_fails():
     (gpu,) = json.loads(cli("verify", "--json", env=wrapped(corrupt=5), status=1).stdout)["gpus"]
     assert gpu["verified"] is False
-    for probe in gpu["probes"]:
+    for probe in gpu["probes"][len(NOT_RUN) :]:
         assert (probe["status"], probe["offset"]) == ("failed", 5)
         assert probe["seen"] == probe["expected"] ^ 0x10
     printed = cli("verify", env=wrapped(corrupt=5), status=1).stdout
-    assert "storage_store   failed  byte 5: expected 0x04, seen 0x14" in printed
+    assert "storage_store failed byte 5: expected 0x04, seen 0x14" in " ".join(printed.split())
 
 
 def test_lowered_code_is_tried_on_a_driver_without_the_features(swiftshader):
@@ -51,12 +61,13 @@ def test_lowered_code_is_tried_on_a_driver_without_the_features(swiftshader):
 def test_wrong_lowered_code_fails_though_no_feature_does():
     code = "r = vk8.gpus()[0].verify(); print(bool(r), r.failed.value, repr(r))"
     printed = python(code, wrapped(features=0, corrupt=5))
-    assert printed.startswith("False 0 <Verification failed: lowered_halves lowered_stores")
+    failed = [name for name in ("lowered_halves", "lowered_stores") if name not in NOT_RUN]
+    assert printed.startswith(f"False 0 <Verification failed: {' '.join(failed)}")
 
 
 def test_a_lost_device_fails():
     printed = cli("verify", env=wrapped(fail="vkQueueSubmit -4"), status=1).stdout
-    assert "failed  vkQueueSubmit failed with VK_ERROR_DEVICE_LOST" in printed
+    assert "failed vkQueueSubmit failed with VK_ERROR_DEVICE_LOST" in " ".join(printed.split())
 
 
 @pytest.mark.parametrize("features", [0, 0b0001, 0b0100, 0b1000, 0b1011])
