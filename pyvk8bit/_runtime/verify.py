@@ -19,7 +19,7 @@ from .probes import PROBES, UNTOUCHED
 
 FOLDER = os.path.join(PACKAGE, "probes")
 # This driver ends the process when it compiles a shader that uses the bits of an unpacked half.
-_ABORTS_ON_HALVES = {"machine": "aarch64", "name": "llvmpipe (LLVM 15."}
+_ABORTING_MACHINE, _ABORTING_DRIVER = "aarch64", "llvmpipe (LLVM 15."
 
 
 class Outcome(NamedTuple):
@@ -97,8 +97,7 @@ def _shader(name: str) -> Shader:
 
 
 def _aborts_on_halves(gpu: Gpu) -> bool:
-    machine, name = _ABORTS_ON_HALVES["machine"], _ABORTS_ON_HALVES["name"]
-    return platform.machine() == machine and gpu.name.startswith(name)
+    return platform.machine() == _ABORTING_MACHINE and gpu.name.startswith(_ABORTING_DRIVER)
 
 
 def _outcomes(gpu: Gpu) -> Iterator[Outcome]:
@@ -134,9 +133,9 @@ def _until_one_fails(
 
 
 def _try(device: Device, name: str, shader: Shader) -> Outcome:
-    trials, feature, _ = PROBES[name]
+    feature = PROBES[name].feature
     expected = seen = b""
-    for trial in trials():
+    for trial in PROBES[name].trials():
         result = bytearray(UNTOUCHED * len(trial.expected))
         buffers: dict[int, bytes | bytearray] = {0: trial.source} if trial.source else {}
         try:

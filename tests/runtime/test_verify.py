@@ -24,8 +24,8 @@ def test_lavapipe_passes(lavapipe):
 
 
 def test_a_driver_that_aborts_on_halves_is_not_given_them(lavapipe, monkeypatch):
-    monkeypatch.setitem(verify._ABORTS_ON_HALVES, "machine", platform.machine())
-    monkeypatch.setitem(verify._ABORTS_ON_HALVES, "name", lavapipe.name)
+    monkeypatch.setattr(verify, "_ABORTING_MACHINE", platform.machine())
+    monkeypatch.setattr(verify, "_ABORTING_DRIVER", lavapipe.name)
     others = [o for o in lavapipe.verify().outcomes if o.status != "passed"]
     assert [(o.probe, o.status) for o in others] == [("lowered_halves", "unsupported")]
 
